@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "priorgraph/compute/matrix.hpp"
+#include "priorgraph/parallel/comm.hpp"
+
+namespace priorgraph::compute {
+
+Matrix select_rows(const Matrix& matrix, std::span<const Index> rows);
+SparseRows select_rows(const SparseRows& matrix, std::span<const Index> rows);
+
+/// Keeps the columns whose entry in `new_column` is not negative, under that number.
+SparseRows map_columns(const SparseRows& matrix, std::span<const std::int32_t> new_column,
+                       Index columns);
+
+Matrix join_columns(const Matrix& left, const Matrix& right);
+Matrix to_dense(const SparseRows& matrix);
+Matrix transpose(const Matrix& matrix);
+SparseRows transpose(const SparseRows& matrix);
+
+/// Every rank's rows in rank order, on every rank. Collective; for bounded samples only.
+Matrix gather_rows(const parallel::Comm& comm, const Matrix& mine);
+SparseRows gather_rows(const parallel::Comm& comm, const SparseRows& mine);
+
+}  // namespace priorgraph::compute

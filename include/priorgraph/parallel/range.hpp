@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+namespace priorgraph {
+
+using Index = std::int64_t;
+
+/// The half-open interval [begin, end).
+struct Range {
+  Index begin = 0;
+  Index end = 0;
+
+  Index size() const { return end - begin; }
+  bool contains(Index i) const { return begin <= i && i < end; }
+};
+
+/// Piece `part` of `total` items cut into `parts` near-equal runs.
+inline Range even_share(Index total, Index part, Index parts) {
+  return {total * part / parts, total * (part + 1) / parts};
+}
+
+}  // namespace priorgraph

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+
+#include "priorgraph/parallel/range.hpp"
+
+namespace priorgraph::parallel {
+
+class Comm;
+
+int thread_count();
+void set_thread_count(int threads);
+
+/// This rank's fair share of the CPUs that it may run on. Collective.
+int available_threads(const Comm& comm);
+
+/// Calls `work` on the runs [0, grain), [grain, 2 grain), ... of `count` items, on all threads. The
+/// runs do not depend on the number of threads, so results that are kept per run do not either.
+/// Rethrows the error of the earliest run that failed. Nested calls stay on the calling thread.
+void for_blocks(Index count, Index grain, const std::function<void(Range)>& work);
+
+/// for_blocks, for items that are each worth a task.
+void for_each(Index count, const std::function<void(Index)>& work);
+
+}  // namespace priorgraph::parallel

@@ -1,0 +1,111 @@
+#include "priorgraph/compute/rows.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace priorgraph::compute {
+
+Matrix select_rows(const Matrix& matrix, std::span<const Index> rows) {
+  Matrix chosen(rows.size(), matrix.columns);
+  for (Index i = 0; i < chosen.rows; ++i) {
+    std::ranges::copy(matrix.row(rows[i]), chosen.row(i).begin());
+  }
+  return chosen;
+}
+
+SparseRows select_rows(const SparseRows& matrix, std::span<const Index> rows) {
+  SparseRows chosen{.columns = matrix.columns};
+  Index entries = 0;
+  for (const Index row : rows) entries += matrix.row_indices(row).size();
+  chosen.indices.reserve(entries);
+  chosen.values.reserve(entries);
+  for (const Index row : rows) chosen.append_rows(matrix, {row, row + 1});
+  return chosen;
+}
+
+SparseRows map_columns(const SparseRows& matrix, std::span<const std::int32_t> new_column,
+                       Index columns) {
+  SparseRows mapped{.columns = columns};
+  // Branch-free: every entry is written, and only a kept one advances, hence the spare slot.
+  const auto kept =
+      std::ranges::count_if(matrix.indices, [&](auto j) { return new_column[j] >= 0; });
+  mapped.indices.resize(kept + 1);
+  mapped.values.resize(kept + 1);
+  Index next = 0;
+  for (Index i = 0; i < matrix.rows(); ++i) {
+    for (Index at = matrix.offsets[i]; at < matrix.offsets[i + 1]; ++at) {
+      const std::int32_t column = new_column[matrix.indices[at]];
+      mapped.indices[next] = column;
+      mapped.values[next] = matrix.values[at];
+      next += column >= 0 ? 1 : 0;
+    }
+    mapped.offsets.push_back(next);
+  }
+  mapped.indices.pop_back();
+  mapped.values.pop_back();
+  return mapped;
+}
+
+Matrix join_columns(const Matrix& left, const Matrix& right) {
+  Matrix joined(left.rows, left.columns + right.columns);
+  for (Index i = 0; i < joined.rows; ++i) {
+    std::ranges::copy(right.row(i), std::ranges::copy(left.row(i), joined.row(i).begin()).out);
+  }
+  return joined;
+}
+
+Matrix to_dense(const SparseRows& matrix) {
+  Matrix dense(matrix.rows(), matrix.columns);
+  for (Index i = 0; i < dense.rows; ++i) {
+    for (Index at = matrix.offsets[i]; at < matrix.offsets[i + 1]; ++at) {
+      dense(i, matrix.indices[at]) += matrix.values[at];
+    }
+  }
+  return dense;
+}
+
+Matrix transpose(const Matrix& matrix) {
+  Matrix flipped(matrix.columns, matrix.rows);
+  for (Index i = 0; i < matrix.rows; ++i) {
+    for (Index j = 0; j < matrix.columns; ++j) flipped(j, i) = matrix(i, j);
+  }
+  return flipped;
+}
+
+SparseRows transpose(const SparseRows& matrix) {
+  SparseRows flipped{.columns = matrix.rows(),
+                     .offsets = std::vector<Index>(matrix.columns + 1, 0),
+                     .indices = std::vector<std::int32_t>(matrix.entries()),
+                     .values = std::vector<float>(matrix.entries())};
+  for (const std::int32_t column : matrix.indices) ++flipped.offsets[column + 1];
+  std::partial_sum(flipped.offsets.begin(), flipped.offsets.end(), flipped.offsets.begin());
+  std::vector<Index> next = flipped.offsets;
+  for (Index i = 0; i < matrix.rows(); ++i) {
+    for (Index at = matrix.offsets[i]; at < matrix.offsets[i + 1]; ++at) {
+      const Index slot = next[matrix.indices[at]]++;
+      flipped.indices[slot] = static_cast<std::int32_t>(i);
+      flipped.values[slot] = matrix.values[at];
+    }
+  }
+  return flipped;
+}
+
+Matrix gather_rows(const parallel::Comm& comm, const Matrix& mine) {
+  Matrix all;
+  all.rows = comm.sum(mine.rows);
+  all.columns = mine.columns;
+  all.values = comm.gather_all(mine.values);
+  return all;
+}
+
+SparseRows gather_rows(const parallel::Comm& comm, const SparseRows& mine) {
+  std::vector<Index> lengths(mine.rows());
+  for (Index i = 0; i < mine.rows(); ++i) lengths[i] = mine.row_indices(i).size();
+  SparseRows all{.columns = mine.columns,
+                 .indices = comm.gather_all(mine.indices),
+                 .values = comm.gather_all(mine.values)};
+  for (const Index length : comm.gather_all(lengths)) all.offsets.push_back(all.entries() + length);
+  return all;
+}
+
+}  // namespace priorgraph::compute

@@ -1,0 +1,92 @@
+#include "priorgraph/parallel/session.hpp"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <new>
+#include <thread>
+
+#include <petscsys.h>
+
+#include "priorgraph/parallel/error.hpp"
+#include "priorgraph/parallel/petsc.hpp"
+#include "priorgraph/parallel/threads.hpp"
+
+namespace priorgraph::parallel {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+constexpr std::chrono::milliseconds kWaitForOtherRanks{3000};
+
+// Alone, Open MPI spends a third of a second on a daemon and on probing networks and devices.
+void skip_cluster_start_up_when_alone() {
+  constexpr std::array kLauncherVariables{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"};
+  if (std::ranges::any_of(kLauncherVariables, [](const char* name) { return getenv(name); }))
+    return;
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", 1);
+  setenv("OMPI_MCA_pml", "ob1", 1);
+  setenv("OMPI_MCA_btl", "self", 1);
+  setenv("HWLOC_COMPONENTS", "-gl,-opencl,-pci,-linuxio,-x86", 0);
+  setenv("HWLOC_PLUGINS_PATH", "", 0);
+}
+
+bool all_ranks_failed(const Comm& failures) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibarrier(failures.handle(), &request);
+  // Later ranks wait longer, so that one of them speaks for all.
+  const auto deadline =
+      Clock::now() + kWaitForOtherRanks + kWaitForOtherRanks * failures.rank() / failures.size();
+  int done = 0;
+  while (MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done == 0 &&
+         Clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return done != 0;
+}
+
+int report_failure(const Comm& failures, const char* message, int status) {
+  const bool everywhere = all_ranks_failed(failures);
+  if (!everywhere || failures.is_root()) std::fprintf(stderr, "priorgraph: error: %s\n", message);
+  if (!everywhere) MPI_Abort(failures.handle(), status);
+  return status;
+}
+
+int run_and_report(const std::function<int(const Comm&)>& program) {
+  const Comm world(MPI_COMM_WORLD);
+  // A communicator of its own, so that its barrier cannot match one of the program's collectives.
+  const Comm failures = world.split(0);
+  try {
+    set_thread_count(available_threads(world));
+    return program(world);
+  } catch (const InputError& error) {
+    return report_failure(failures, error.what(), 2);
+  } catch (const std::bad_alloc&) {
+    return report_failure(failures, "out of memory", 1);
+  } catch (const std::exception& error) {
+    return report_failure(failures, error.what(), 1);
+  }
+}
+
+}  // namespace
+
+int run_session(const std::function<int(const Comm&)>& program) {
+  skip_cluster_start_up_when_alone();
+  int granted = 0;
+  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted));
+  if (granted < MPI_THREAD_FUNNELED) {
+    std::fputs("priorgraph: error: this MPI library does not allow threads\n", stderr);
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
+  check_petsc(PetscOptionsSetValue(nullptr, "-no_signal_handler", nullptr));
+  check_petsc(PetscOptionsSetValue(nullptr, "-skip_petscrc", nullptr));
+  check_petsc(PetscInitializeNoArguments());
+  check_petsc(PetscPushErrorHandler(PetscReturnErrorHandler, nullptr));
+  const int status = run_and_report(program);
+  check_petsc(PetscFinalize());
+  MPI_Finalize();
+  return status;
+}
+
+}  // namespace priorgraph::parallel
