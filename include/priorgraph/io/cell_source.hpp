@@ -11,6 +11,7 @@ namespace priorgraph::io {
 struct NameColumn {
   std::string title;
   std::vector<std::string> names;
+  bool operator==(const NameColumn&) const = default;
 };
 
 /// The columns of a matrix.
@@ -19,6 +20,8 @@ struct FeatureTable {
   std::vector<NameColumn> namings;
   /// Such as "Gene Expression" or "Antibody Capture"; empty if the file does not say.
   std::vector<std::string> kinds;
+  /// Such as "GRCh38"; empty if the file does not say.
+  std::vector<std::string> genomes;
 };
 
 /// A cells-by-features matrix, as stored, that can be read in blocks, in any order and again.
@@ -31,6 +34,9 @@ class CellSource {
   virtual const FeatureTable& features() const = 0;
   /// Indices are in range, but may be unsorted or repeated.
   virtual compute::SparseRows read(Range cells) const = 0;
+  /// Announces the cells that this rank will read. A file that is not stored by cell is scanned
+  /// once and only these are kept; a read outside them costs another scan.
+  virtual void expect(Range cells) const = 0;
   virtual std::vector<std::string> cell_names(Range cells) const = 0;
 
   /// The columns of the file's cell table.
