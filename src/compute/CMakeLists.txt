@@ -1,2 +1,13 @@
-pkg_check_modules(OpenBLAS REQUIRED IMPORTED_TARGET GLOBAL openblas)
-priorgraph_module(compute PUBLIC priorgraph_parallel PRIVATE PkgConfig::OpenBLAS ${CMAKE_DL_LIBS})
+pkg_check_modules(Algebra REQUIRED IMPORTED_TARGET GLOBAL openblas lapacke)
+pkg_check_modules(Highway REQUIRED IMPORTED_TARGET GLOBAL libhwy libhwy-contrib)
+priorgraph_module(compute PUBLIC priorgraph_parallel
+                  PRIVATE PkgConfig::Algebra PkgConfig::Highway ${CMAKE_DL_LIBS})
+
+file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
+target_sources(priorgraph_compute PRIVATE ${cpu_sources})
+target_include_directories(priorgraph_compute PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+# The kernels keep vectors in arrays, which the sizeless SVE and RVV types do not allow.
+target_compile_definitions(priorgraph_compute PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+# Lets the compiler vectorise sums and exp. No row kernel sees a NaN or an infinity.
+set_source_files_properties(cpu/row_kernels.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffast-math")

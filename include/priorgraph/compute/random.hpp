@@ -3,11 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#ifdef __CUDACC__
-#define PRIORGRAPH_HOST_DEVICE __host__ __device__
-#else
-#define PRIORGRAPH_HOST_DEVICE
-#endif
+#include "priorgraph/compute/view.hpp"
 
 namespace priorgraph::compute {
 

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "priorgraph/compute/device.hpp"
+#include "priorgraph/compute/matrix.hpp"
+
+namespace priorgraph::compute {
+
+/// A contiguous matrix in a device's memory. Copies share that memory.
+template <class T>
+struct Array : View<T> {
+  std::shared_ptr<void> owner;
+};
+
+template <class T = float>
+Array<T> zeros(Device& device, Index rows, Index columns) {
+  std::shared_ptr<void> memory = device.allocate(rows * columns * sizeof(T));
+  return {{static_cast<T*>(memory.get()), rows, columns, columns}, memory};
+}
+
+/// Host values for the device to read. The CPU reads them in place, so they must outlive the
+/// result.
+template <class T>
+Array<const T> lend(Device& device, const T* values, Index rows, Index columns) {
+  if (device.uses_host_memory()) return {{values, rows, columns, columns}, nullptr};
+  const Array<T> copy = zeros<T>(device, rows, columns);
+  device.copy(copy.data, values, rows * columns * sizeof(T));
+  return {copy, copy.owner};
+}
+
+template <class T>
+Array<const T> lend(Device& device, const Dense<T>& host) {
+  return lend(device, host.values.data(), host.rows, host.columns);
+}
+
+template <class T>
+Array<const T> lend(Device& device, const std::vector<T>& column) {
+  return lend(device, column.data(), column.size(), 1);
+}
+
+/// Moves a matrix to the device.
+template <class T>
+Array<T> upload(Device& device, Dense<T> host) {
+  if (device.uses_host_memory()) {
+    auto kept = std::make_shared<Dense<T>>(std::move(host));
+    return {{kept->values.data(), kept->rows, kept->columns, kept->columns}, kept};
+  }
+  Array<T> copy = zeros<T>(device, host.rows, host.columns);
+  device.copy(copy.data, host.values.data(), host.values.size() * sizeof(T));
+  return copy;
+}
+
+template <class T>
+Array<T> upload(Device& device, std::vector<T> column) {
+  Dense<T> host;
+  host.rows = column.size();
+  host.columns = 1;
+  host.values = std::move(column);
+  return upload(device, std::move(host));
+}
+
+/// Copies contiguous rows to the host.
+template <class T>
+Dense<std::remove_const_t<T>> download(Device& device, View<T> view) {
+  Dense<std::remove_const_t<T>> host(view.rows, view.columns);
+  device.copy(host.values.data(), view.data, host.values.size() * sizeof(T));
+  return host;
+}
+
+/// Compressed sparse rows in a device's memory.
+struct SparseArray : SparseView {
+  std::vector<std::shared_ptr<void>> owners;
+};
+
+SparseArray lend(Device& device, const SparseRows& host);
+SparseArray upload(Device& device, SparseRows host);
+
+/// Products of host matrices, worked out on the device.
+Matrix multiply(Device& device, const Matrix& a, const Matrix& b, Product how = {});
+Matrix multiply(Device& device, const SparseRows& a, const Matrix& b);
+
+}  // namespace priorgraph::compute

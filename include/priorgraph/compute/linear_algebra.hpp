@@ -1,0 +1,54 @@
+#pragma once
+
+#include <vector>
+
+#include "priorgraph/compute/matrix.hpp"
+#include "priorgraph/parallel/comm.hpp"
+
+/// Small problems and sums over cells, on the host and in double precision. Rounded to float, such
+/// sums almost never depend on the order of the cells or the number of ranks.
+namespace priorgraph::compute {
+
+using Precise = Dense<double>;
+
+/// For host loops that the compiler should vectorise for each kind of processor.
+#if defined(__x86_64__) && !defined(__clang__)
+#define PRIORGRAPH_VECTORISED                                                             \
+  __attribute__((target_clones("avx512f", "avx2", "default"), optimize("vect-cost-model=" \
+                                                                       "dynamic")))
+#else
+#define PRIORGRAPH_VECTORISED
+#endif
+
+template <class To, class From>
+Dense<To> convert(const Dense<From>& from) {
+  Dense<To> to;
+  to.rows = from.rows;
+  to.columns = from.columns;
+  to.values.assign(from.values.begin(), from.values.end());
+  return to;
+}
+
+/// a'b over the rows of all ranks. Collective.
+Precise cross_product(const parallel::Comm& comm, const Matrix& a, const Matrix& b);
+/// The same for a sparse a, given as its transpose.
+Precise cross_product(const parallel::Comm& comm, const SparseRows& a_transposed, const Matrix& b);
+/// Over the rows of all ranks; zeros if there are none. Collective.
+std::vector<float> column_means(const parallel::Comm& comm, const Matrix& matrix);
+
+struct Eigensystem {
+  /// Falling.
+  std::vector<double> values;
+  /// In columns.
+  Precise vectors;
+};
+Eigensystem symmetric_eigen(Precise symmetric);
+
+/// x with a x = b, for a symmetric positive definite a.
+Precise solve_positive(Precise a, Precise b);
+
+void subtract_from_rows(Matrix& matrix, std::span<const float> row);
+/// Scales each row that is not zero to this length.
+void normalise_rows(Matrix& matrix, float length = 1);
+
+}  // namespace priorgraph::compute

@@ -1,0 +1,33 @@
+#include "priorgraph/compute/array.hpp"
+
+namespace priorgraph::compute {
+
+SparseArray lend(Device& device, const SparseRows& host) {
+  const auto offsets = lend(device, host.offsets);
+  const auto indices = lend(device, host.indices);
+  const auto values = lend(device, host.values);
+  return {{host.rows(), host.columns, host.entries(), offsets.data, indices.data, values.data},
+          {offsets.owner, indices.owner, values.owner}};
+}
+
+SparseArray upload(Device& device, SparseRows host) {
+  const auto kept = std::make_shared<SparseRows>(std::move(host));
+  SparseArray array = lend(device, *kept);
+  if (device.uses_host_memory()) array.owners.push_back(kept);
+  return array;
+}
+
+Matrix multiply(Device& device, const Matrix& a, const Matrix& b, Product how) {
+  const auto c =
+      zeros(device, how.transpose_a ? a.columns : a.rows, how.transpose_b ? b.rows : b.columns);
+  device.multiply(lend(device, a), lend(device, b), c, how);
+  return download(device, c);
+}
+
+Matrix multiply(Device& device, const SparseRows& a, const Matrix& b) {
+  const auto c = zeros(device, a.rows(), b.columns);
+  device.multiply(lend(device, a), lend(device, b), c);
+  return download(device, c);
+}
+
+}  // namespace priorgraph::compute

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "priorgraph/compute/device.hpp"
+
+/// The CPU's side of Device. Each runs on all threads, with the widest vectors that the processor
+/// has, and gives results that do not depend on the number of threads.
+namespace priorgraph::compute::cpu {
+
+std::unique_ptr<Device> open(const parallel::Comm& comm);
+
+void multiply(In a, In b, Out c, Product how);
+void multiply(const SparseView& a, In b, Out c);
+void multiply_pruned(const SparseView& a, const SparseView& b, View<std::int32_t> columns,
+                     Out values);
+void search(const Search& search);
+void rank_columns(const SparseView& rows, const std::int32_t* precedence,
+                  View<std::int32_t> columns, Out weights);
+void run(Index rows, const kernel::Any& kernel);
+
+}  // namespace priorgraph::compute::cpu

@@ -1,0 +1,128 @@
+#include "priorgraph/compute/linear_algebra.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <stdexcept>
+
+#include <cblas.h>
+#define LAPACK_COMPLEX_CPP
+#define HAVE_LAPACK_CONFIG_H
+#include <lapacke.h>
+
+#include "priorgraph/parallel/threads.hpp"
+
+namespace priorgraph::compute {
+namespace {
+
+void check_lapack(lapack_int status, const char* task) {
+  if (status != 0)
+    throw std::runtime_error(task + (" failed with status " + std::to_string(status)));
+}
+
+PRIORGRAPH_VECTORISED
+void add_weighted_rows(std::span<const std::int32_t> rows, std::span<const float> weights,
+                       const Matrix& from, double* __restrict sums) {
+  const Index columns = from.columns;
+  std::size_t i = 0;
+  // Four rows at a time, so that the sums are loaded and stored less often.
+  for (; i + 4 <= rows.size(); i += 4) {
+    const float* source[4];
+    double weight[4];
+    for (int r = 0; r < 4; ++r) {
+      source[r] = from.values.data() + rows[i + r] * columns;
+      weight[r] = weights[i + r];
+    }
+    for (Index j = 0; j < columns; ++j) {
+      sums[j] += weight[0] * source[0][j] + weight[1] * source[1][j] +
+                 (weight[2] * source[2][j] + weight[3] * source[3][j]);
+    }
+  }
+  for (; i < rows.size(); ++i) {
+    const float* source = from.values.data() + rows[i] * columns;
+    for (Index j = 0; j < columns; ++j) sums[j] += static_cast<double>(weights[i]) * source[j];
+  }
+}
+
+}  // namespace
+
+Precise cross_product(const parallel::Comm& comm, const Matrix& a, const Matrix& b) {
+  constexpr Index kParts = 4;
+  constexpr Index kRowsAtOnce = 256;
+  std::vector<Precise> parts(kParts, Precise(a.columns, b.columns));
+  parallel::for_each(a.columns * b.columns == 0 ? 0 : kParts, [&](Index part) {
+    const Range rows = even_share(a.rows, part, kParts);
+    for (Index first = rows.begin; first < rows.end; first += kRowsAtOnce) {
+      const Index count = std::min(kRowsAtOnce, rows.end - first);
+      const auto widened = [&](const Matrix& matrix) {
+        const float* start = matrix.values.data() + first * matrix.columns;
+        return std::vector<double>(start, start + count * matrix.columns);
+      };
+      cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, a.columns, b.columns, count, 1,
+                  widened(a).data(), a.columns, widened(b).data(), b.columns, 1,
+                  parts[part].values.data(), b.columns);
+    }
+  });
+  for (Index part = 1; part < kParts; ++part) {
+    cblas_daxpy(a.columns * b.columns, 1, parts[part].values.data(), 1, parts[0].values.data(), 1);
+  }
+  comm.sum_each<double>(parts[0].values);
+  return std::move(parts[0]);
+}
+
+Precise cross_product(const parallel::Comm& comm, const SparseRows& a_transposed, const Matrix& b) {
+  Precise sums(a_transposed.rows(), b.columns);
+  parallel::for_blocks(sums.rows, 32, [&](Range rows) {
+    for (Index i = rows.begin; i < rows.end; ++i) {
+      add_weighted_rows(a_transposed.row_indices(i), a_transposed.row_values(i), b,
+                        sums.row(i).data());
+    }
+  });
+  comm.sum_each<double>(sums.values);
+  return sums;
+}
+
+std::vector<float> column_means(const parallel::Comm& comm, const Matrix& matrix) {
+  std::vector<double> sums = cross_product(comm, Matrix(matrix.rows, 1, 1.F), matrix).values;
+  const Index rows = std::max<Index>(comm.sum(matrix.rows), 1);
+  for (double& sum : sums) sum /= static_cast<double>(rows);
+  return {sums.begin(), sums.end()};
+}
+
+Eigensystem symmetric_eigen(Precise symmetric) {
+  const Index size = symmetric.rows;
+  Eigensystem system{std::vector<double>(size), std::move(symmetric)};
+  if (size == 0) return system;
+  check_lapack(LAPACKE_dsyevd(LAPACK_ROW_MAJOR, 'V', 'U', size, system.vectors.values.data(), size,
+                              system.values.data()),
+               "an eigendecomposition");
+  std::ranges::reverse(system.values);
+  for (Index i = 0; i < size; ++i) std::ranges::reverse(system.vectors.row(i));
+  return system;
+}
+
+Precise solve_positive(Precise a, Precise b) {
+  check_lapack(LAPACKE_dposv(LAPACK_ROW_MAJOR, 'U', a.rows, b.columns, a.values.data(), a.columns,
+                             b.values.data(), b.columns),
+               "a Cholesky solve");
+  return b;
+}
+
+void subtract_from_rows(Matrix& matrix, std::span<const float> row) {
+  for (Index i = 0; i < matrix.rows; ++i) {
+    cblas_saxpy(matrix.columns, -1, row.data(), 1, matrix.row(i).data(), 1);
+  }
+}
+
+void normalise_rows(Matrix& matrix, float length) {
+  parallel::for_blocks(matrix.rows, 2048, [&](Range rows) {
+    for (Index i = rows.begin; i < rows.end; ++i) {
+      float squares = 0;
+      for (const float value : matrix.row(i)) squares += value * value;
+      const float scale = squares > 0 ? length / std::sqrt(squares) : 0;
+      for (float& value : matrix.row(i)) value *= scale;
+    }
+  });
+}
+
+}  // namespace priorgraph::compute

@@ -1,0 +1,12 @@
+#include "cpu/kernels.hpp"
+#include "priorgraph/compute/device.hpp"
+#include "priorgraph/parallel/error.hpp"
+
+namespace priorgraph::compute {
+
+std::unique_ptr<Device> open_device(const parallel::Comm& comm, DeviceChoice choice) {
+  if (choice == DeviceChoice::kCuda) throw InputError("--device cuda: this build has no CUDA");
+  return cpu::open(comm);
+}
+
+}  // namespace priorgraph::compute

@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <cfloat>
+#include <numeric>
+
+#include "priorgraph/compute/array.hpp"
+#include "priorgraph/compute/linear_algebra.hpp"
+#include "priorgraph/compute/row_kernels.hpp"
+#include "priorgraph/compute/rows.hpp"
+#include "support/numbers.hpp"
+#include "support/support.hpp"
+
+namespace priorgraph::compute {
+namespace {
+
+using testing::naive_product;
+using testing::near;
+using testing::random_matrix;
+using testing::random_sparse;
+using testing::world;
+
+class Kernels : public ::testing::Test {
+ protected:
+  std::unique_ptr<Device> owner_ = open_device(world(), DeviceChoice::kCpu);
+  Device& device_ = *owner_;
+};
+
+TEST_F(Kernels, DenseProductsMatchTheNaiveOnes) {
+  for (const Index rows : {0, 1, 5, 900}) {
+    const Matrix a = random_matrix(rows, 7, 1);
+    const Matrix b = random_matrix(7, 11, 2);
+    const Matrix c = naive_product(a, b);
+    EXPECT_TRUE(near(multiply(device_, a, b), c));
+    EXPECT_TRUE(near(multiply(device_, a, transpose(b), {.transpose_b = true}), c));
+    EXPECT_TRUE(near(multiply(device_, transpose(a), b, {.transpose_a = true}), c));
+    EXPECT_TRUE(
+        near(multiply(device_, a, c, {.transpose_a = true}), naive_product(transpose(a), c)));
+  }
+}
+
+TEST_F(Kernels, SparseProductMatchesAtEveryWidth) {
+  const SparseRows a = random_sparse(20, 30, 0.3F, 3);
+  for (Index width = 1; width < 135; width += 1 + width / 9) {
+    const Matrix b = random_matrix(30, width, width);
+    EXPECT_TRUE(near(multiply(device_, a, b), naive_product(to_dense(a), b))) << width;
+  }
+}
+
+TEST_F(Kernels, PrunedProductKeepsTheLargestEntries) {
+  constexpr Index kKeep = 6;
+  const SparseRows a = random_sparse(40, 30, 0.08F, 4);
+  const SparseRows b = random_sparse(30, 50, 0.1F, 5);
+  const auto columns = zeros<std::int32_t>(device_, 40, kKeep);
+  const auto values = zeros(device_, 40, kKeep);
+  device_.multiply_pruned(lend(device_, a), lend(device_, b), columns, values);
+  Matrix expected = naive_product(to_dense(a), to_dense(b));
+  Matrix actual(40, 50);
+  for (Index i = 0; i < 40; ++i) {
+    std::vector sorted(expected.row(i).begin(), expected.row(i).end());
+    std::ranges::sort(sorted, std::greater());
+    for (float& value : expected.row(i)) value = value >= sorted[kKeep - 1] ? value : 0;
+    for (Index j = 0; j < kKeep; ++j) actual(i, columns[i][j]) += values[i][j];
+  }
+  EXPECT_TRUE(near(actual, expected));
+}
+
+TEST_F(Kernels, SearchFindsTheBestInEachViewAmongTheProbedLists) {
+  const Matrix queries = random_matrix(21, 9, 6);
+  const Matrix base = random_matrix(1200, 9, 7);
+  const std::vector<Index> lists{0, 3, 3, 640, 1200};
+  Dense<Index> probes(21, 2);
+  for (Index i = 0; i < 21; ++i) {
+    probes(i, 0) = 10 + i % 4;
+    probes(i, 1) = 11 + i % 4;
+  }
+  for (const Index k : {1, 15, 40}) {
+    const auto ids = upload(device_, Dense<Index>(21, 2 * k, -1));
+    device_.search({.queries = lend(device_, queries),
+                    .base = lend(device_, base),
+                    .segments = {0, 5, 9},
+                    .lists = lists,
+                    .first_ids = {0, 3, 3, 640},
+                    .probes = lend(device_, probes),
+                    .first_list = 10,
+                    .ids = ids,
+                    .similarities = upload(device_, Matrix(21, 2 * k, -FLT_MAX))});
+    for (Index i = 0; i < 21; ++i) {
+      for (const Index view : {0, 1}) {
+        std::vector<std::pair<double, Index>> order;
+        for (Index j = lists[i % 4]; j < lists[std::min<Index>(i % 4 + 2, 4)]; ++j) {
+          const float* point = &queries(i, 0);
+          order.emplace_back(-std::inner_product(point, point + 5 + 4 * view, &base(j, 0), 0.0), j);
+        }
+        std::ranges::sort(order);
+        order.resize(k, {0, -1});
+        for (Index r = 0; r < k; ++r) EXPECT_EQ(ids[i][view * k + r], order[r].second);
+      }
+    }
+  }
+}
+
+TEST_F(Kernels, RanksBreakTiesByPrecedenceAndPadShortRows) {
+  const SparseRows rows{4, {0, 4, 5}, {0, 1, 2, 3, 2}, {1, 5, 1, 1, 2}};
+  const std::vector<std::int32_t> precedence{1, 0, 3, 2};
+  const auto columns = zeros<std::int32_t>(device_, 2, 3);
+  const auto weights = zeros(device_, 2, 3);
+  device_.rank_columns(lend(device_, rows), precedence.data(), columns, weights);
+  EXPECT_EQ(download(device_, columns).values, (std::vector{1, 2, 3, 2, 0, 0}));
+  EXPECT_EQ(download(device_, weights).values, (std::vector<float>{3, 2, 1, 3, 0, 0}));
+}
+
+TEST_F(Kernels, DropoutKeepsTheMeanAndDropsItsShare) {
+  std::vector<Key> keys(500);
+  std::iota(keys.begin(), keys.end(), 0);
+  const auto x = upload(device_, Matrix(500, 40, 1.F));
+  device_.run(500, kernel::Activate{x, 0.2F, keys.data(), 1});
+  const std::vector<float> values = download(device_, x).values;
+  EXPECT_NEAR(std::ranges::count(values, 0.F) / 20000.0, 0.2, 0.01);
+  EXPECT_NEAR(std::accumulate(values.begin(), values.end(), 0.0) / 20000, 1, 0.015);
+}
+
+TEST(LinearAlgebra, CrossProductsSumOverRanks) {
+  const SparseRows a = random_sparse(700, 9, 0.4F, 8);
+  const Matrix b = random_matrix(700, 5, 9);
+  const Matrix expected = naive_product(transpose(to_dense(a)), b);
+  const SparseRows my_a = testing::rows_of(a, world().share(700));
+  const Matrix my_b = testing::rows_of(b, world().share(700));
+  EXPECT_EQ(convert<float>(cross_product(world(), transpose(my_a), my_b)), expected);
+  EXPECT_EQ(convert<float>(cross_product(world(), to_dense(my_a), my_b)), expected);
+}
+
+TEST(LinearAlgebra, EigenvectorsAndSolvesSatisfyTheirEquations) {
+  const Matrix tall = random_matrix(30, 6, 10);
+  const Matrix a = naive_product(transpose(tall), tall);
+  const Eigensystem system = symmetric_eigen(convert<double>(a));
+  EXPECT_TRUE(std::ranges::is_sorted(system.values, std::greater()));
+  Matrix scaled = convert<float>(system.vectors);
+  for (Index i = 0; i < 36; ++i) scaled.values[i] *= system.values[i % 6];
+  EXPECT_TRUE(near(naive_product(a, convert<float>(system.vectors)), scaled));
+  const Matrix b = random_matrix(6, 2, 11);
+  const Precise x = solve_positive(convert<double>(a), convert<double>(b));
+  EXPECT_TRUE(near(naive_product(a, convert<float>(x)), b));
+}
+
+}  // namespace
+}  // namespace priorgraph::compute
