@@ -70,6 +70,21 @@ Dense<std::remove_const_t<T>> download(Device& device, View<T> view) {
   return host;
 }
 
+/// An array for the host to read, copied only if it lies elsewhere.
+template <class T>
+class OnHost : public View<const T> {
+ public:
+  OnHost(Device& device, const Array<T>& array) : View<const T>(array), owner_(array.owner) {
+    if (device.uses_host_memory()) return;
+    const auto copy = std::make_shared<Dense<T>>(download(device, array));
+    this->data = copy->values.data();
+    owner_ = copy;
+  }
+
+ private:
+  std::shared_ptr<void> owner_;
+};
+
 /// Compressed sparse rows in a device's memory.
 struct SparseArray : SparseView {
   std::vector<std::shared_ptr<void>> owners;

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "priorgraph/compute/device.hpp"
+#include "priorgraph/graph/graph.hpp"
+#include "priorgraph/graph/placement.hpp"
+
+namespace priorgraph::graph {
+
+struct NeighbourOptions {
+  /// How much a gene-set channel counts in its view, beside expression at 1.
+  float channel_weight = 0.5F;
+  /// About how many cells each cell is compared with. Up to twice as many are searched exactly;
+  /// more are clustered, and a cell searches its nearest clusters.
+  Index candidates = 8192;
+};
+
+struct Neighbours {
+  Placement placement;
+  /// The expression view, then one for each channel. A row holds the vertex's nearest others,
+  /// nearest first, weighted by the distance between unit vectors.
+  std::vector<Graph> views;
+};
+
+/// Cosine k nearest neighbours, in expression and in expression joined with each channel. Rows
+/// are this rank's cells; k is cut to the cells that there are. Collective.
+Neighbours find_neighbours(compute::Device& device, compute::Matrix expression,
+                           std::vector<compute::Matrix> channels,
+                           std::span<const compute::Key> keys, Index k,
+                           const NeighbourOptions& options);
+
+}  // namespace priorgraph::graph

@@ -1,0 +1,1 @@
+priorgraph_module(graph PUBLIC priorgraph_compute PRIVATE PkgConfig::PETSc)

@@ -1,0 +1,87 @@
+#include "petsc_matrix.hpp"
+
+#include <petscmat.h>
+
+#include "priorgraph/parallel/error.hpp"
+#include "priorgraph/parallel/petsc.hpp"
+
+namespace priorgraph::graph {
+namespace {
+
+using parallel::check_petsc;
+
+Mat assemble(const parallel::Partition& vertices, const Edges& edges) {
+  // PETSc does not check its row offsets for overflow, and a sum with the transpose can double
+  // the entries, or more where many edges arrive.
+  if (std::max(vertices.total(), 4 * vertices.comm().max(edges.entries())) >= PETSC_MAX_INT) {
+    throw InputError("too many cells on one rank for PETSc's 32-bit indices: use more ranks");
+  }
+  const std::vector<PetscInt> offsets(edges.offsets.begin(), edges.offsets.end());
+  const std::vector<PetscInt> columns(edges.indices.begin(), edges.indices.end());
+  const std::vector<PetscScalar> values(edges.values.begin(), edges.values.end());
+  Mat matrix = nullptr;
+  check_petsc(MatCreate(vertices.comm().handle(), &matrix));
+  check_petsc(MatSetSizes(matrix, edges.rows(), edges.rows(), vertices.total(), vertices.total()));
+  check_petsc(MatSetType(matrix, MATAIJ));
+  // Only the call that fits the matrix's type, serial or parallel, has an effect.
+  check_petsc(MatSeqAIJSetPreallocationCSR(matrix, offsets.data(), columns.data(), values.data()));
+  check_petsc(MatMPIAIJSetPreallocationCSR(matrix, offsets.data(), columns.data(), values.data()));
+  return matrix;
+}
+
+auto new_vector(Mat matrix) {
+  Vec vector = nullptr;
+  check_petsc(MatCreateVecs(matrix, nullptr, &vector));
+  const auto destroy = [](Vec owned) { VecDestroy(&owned); };
+  return std::unique_ptr<_p_Vec, decltype(destroy)>(vector);
+}
+
+}  // namespace
+
+PetscMatrix::PetscMatrix(parallel::Partition vertices, Mat matrix)
+    : vertices_(std::move(vertices)), matrix_(matrix, [](Mat owned) { MatDestroy(&owned); }) {}
+
+PetscMatrix::PetscMatrix(const parallel::Partition& vertices, const Edges& edges)
+    : PetscMatrix(vertices, assemble(vertices, edges)) {}
+
+PetscMatrix PetscMatrix::transposed() const {
+  Mat flipped = nullptr;
+  check_petsc(MatTranspose(matrix_.get(), MAT_INITIAL_MATRIX, &flipped));
+  return {vertices_, flipped};
+}
+
+void PetscMatrix::add_transpose() {
+  check_petsc(MatAXPY(matrix_.get(), 1, transposed().matrix_.get(), DIFFERENT_NONZERO_PATTERN));
+}
+
+void PetscMatrix::divide_by_expected() {
+  const auto sums = new_vector(matrix_.get());
+  PetscScalar total = 0;
+  check_petsc(MatGetRowSum(matrix_.get(), sums.get()));
+  check_petsc(VecSum(sums.get(), &total));
+  check_petsc(VecReciprocal(sums.get()));
+  check_petsc(MatDiagonalScale(matrix_.get(), sums.get(), sums.get()));
+  check_petsc(MatScale(matrix_.get(), total));
+}
+
+Graph PetscMatrix::to_graph(const std::function<float(double)>& weight) const {
+  MatInfo info;
+  check_petsc(MatGetInfo(matrix_.get(), MAT_LOCAL, &info));
+  Edges edges;
+  edges.indices.reserve(static_cast<Index>(info.nz_used));
+  edges.values.reserve(edges.indices.capacity());
+  for (Index row = vertices_.mine().begin; row < vertices_.mine().end; ++row) {
+    PetscInt count = 0;
+    const PetscInt* columns = nullptr;
+    const PetscScalar* values = nullptr;
+    check_petsc(MatGetRow(matrix_.get(), row, &count, &columns, &values));
+    for (PetscInt i = 0; i < count; ++i) {
+      if (const float value = weight(values[i]); value != 0) edges.push(columns[i], value);
+    }
+    check_petsc(MatRestoreRow(matrix_.get(), row, &count, &columns, &values));
+    edges.end_row();
+  }
+  return make_graph(vertices_, std::move(edges));
+}
+
+}  // namespace priorgraph::graph

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "priorgraph/graph/graph.hpp"
+
+struct _p_Mat;
+
+namespace priorgraph::graph {
+
+/// A graph as a distributed PETSc matrix. All members are collective.
+class PetscMatrix {
+ public:
+  /// Each row's vertices must be distinct, and are quickest to take in ascending order.
+  PetscMatrix(const parallel::Partition& vertices, const Edges& edges);
+
+  PetscMatrix transposed() const;
+  /// G + G'
+  void add_transpose();
+  /// G(i,j) * total / (row sum i * column sum j), for a symmetric G.
+  void divide_by_expected();
+
+  /// The entries in ascending order, passed through `weight`; those that it makes 0 are dropped.
+  Graph to_graph(const std::function<float(double)>& weight) const;
+
+ private:
+  PetscMatrix(parallel::Partition vertices, _p_Mat* matrix);
+
+  parallel::Partition vertices_;
+  std::shared_ptr<_p_Mat> matrix_;
+};
+
+}  // namespace priorgraph::graph
