@@ -45,7 +45,7 @@ class Parts {
     put(name, Array{{}, std::vector{text}});
   }
   template <class T>
-    requires std::is_arithmetic_v<T>
+  requires std::is_arithmetic_v<T>
   void put(const std::string& name, T value) {
     put(name, Array{{}, std::vector{static_cast<Widest<T>>(value)}});
   }
@@ -86,7 +86,7 @@ class Parts {
     to = values<std::string>(name, 0)[0];
   }
   template <class T>
-    requires std::is_arithmetic_v<T>
+  requires std::is_arithmetic_v<T>
   void copy(const std::string& name, T& to) const {
     to = static_cast<T>(values<Widest<T>>(name, 0)[0]);
   }

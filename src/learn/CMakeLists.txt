@@ -1,0 +1,1 @@
+priorgraph_module(learn PUBLIC priorgraph_graph)
