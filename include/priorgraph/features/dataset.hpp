@@ -56,6 +56,12 @@ Dataset open_dataset(const parallel::Comm& comm, const std::string& path,
 Dataset choose_dataset(const parallel::Comm& comm, const std::string& path,
                        const io::CellFile& file, const DatasetOptions& options, parallel::Log& log);
 
+/// Cells as stored. A gene's value that does not fit the scale, such as NaN or a negative count, is
+/// an InputError that names cell and gene. Rank-local.
+compute::SparseRows read_checked(const Dataset& dataset, Range cells);
+
+Index total_cells(std::span<const Dataset> datasets);
+
 /// Several data sets count as one list of cells, of which each rank owns an even share. These are
 /// this rank's cells in each of them.
 std::vector<Range> own_cells(const parallel::Comm& comm, std::span<const Dataset> datasets);

@@ -13,7 +13,7 @@ namespace priorgraph::features {
 /// A table whose rows give one gene several names: ids and symbols, or orthologs.
 struct GeneMap {
   std::string path;
-  /// The table's columns of names, with the best-supported rows first.
+  /// The table's columns of names.
   GeneNames columns;
   /// Rows of higher rank win where a name has several.
   std::vector<double> ranks;

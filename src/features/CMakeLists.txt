@@ -1,0 +1,1 @@
+priorgraph_module(features PUBLIC priorgraph_io)

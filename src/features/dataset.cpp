@@ -1,0 +1,99 @@
+#include "priorgraph/features/dataset.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "priorgraph/io/text.hpp"
+#include "priorgraph/parallel/error.hpp"
+#include "priorgraph/parallel/threads.hpp"
+
+namespace priorgraph::features {
+namespace {
+
+constexpr float kLargestValue = 1e30F;
+// As a natural log; that of 70 billion.
+constexpr float kLargestLog = 25;
+
+[[noreturn]] void refuse_value(const Dataset& dataset, Index cell, Index feature, float value) {
+  const char* problem =
+      "is too large for the scale of the other values; set --scale if that is wrong";
+  if (value < 0) problem = "is negative";
+  if (!std::isfinite(value)) problem = "is missing or not finite";
+  throw InputError(
+      dataset.path,
+      fmt::format("in {}, the value {} of cell {} and gene {} {}", dataset.matrix, value,
+                  io::in_quotes(dataset.source->cell_names({cell, cell + 1})[0]),
+                  io::in_quotes(dataset.genes[0].names[feature]), problem));
+}
+
+}  // namespace
+
+Dataset open_dataset(const parallel::Comm& comm, const std::string& path,
+                     const DatasetOptions& options, parallel::Log& log) {
+  return choose_dataset(comm, path, io::open_cell_file(comm, path, options.file), options, log);
+}
+
+compute::SparseRows read_checked(const Dataset& dataset, Range cells) {
+  compute::SparseRows rows = dataset.source->read(cells);
+  const double base = log_of_base(dataset.values.scale);
+  const float least = dataset.values.scale == Scale::scaled ? -kLargestValue : 0;
+  const float largest = base > 0 ? static_cast<float>(kLargestLog / base) : kLargestValue;
+  const auto misfits = [=](float value) {
+    return (value >= least ? 0 : 1) | (value <= largest ? 0 : 1);
+  };
+  constexpr Index kGrain = Index{1} << 18;
+  std::vector<int> suspect(rows.entries() / kGrain + 1);
+  parallel::for_blocks(rows.entries(), kGrain, [&](Range run) {
+    const float* values = rows.values.data();
+    int found = 0;
+#pragma omp simd reduction(| : found)
+    for (Index at = run.begin; at < run.end; ++at) found |= misfits(values[at]);
+    suspect[run.begin / kGrain] = found;
+  });
+  if (std::ranges::count(suspect, 1) == 0) return rows;
+  for (Index row = 0; row < rows.rows(); ++row) {
+    for (Index at = rows.offsets[row]; at < rows.offsets[row + 1]; ++at) {
+      if (misfits(rows.values[at]) == 0) continue;
+      const bool is_gene = !dataset.genes[0].names[rows.indices[at]].empty();
+      if (is_gene) refuse_value(dataset, cells.begin + row, rows.indices[at], rows.values[at]);
+      // Antibodies are often on a scale of their own.
+      rows.values[at] = 0;
+    }
+  }
+  return rows;
+}
+
+Index total_cells(std::span<const Dataset> datasets) {
+  Index total = 0;
+  for (const Dataset& dataset : datasets) total += dataset.cell_count();
+  return total;
+}
+
+std::vector<Range> own_cells(const parallel::Comm& comm, std::span<const Dataset> datasets) {
+  const Range share = comm.share(total_cells(datasets));
+  std::vector<Range> own;
+  Index first = 0;
+  for (const Dataset& dataset : datasets) {
+    const auto local = [&](Index id) {
+      return std::clamp<Index>(id - first, 0, dataset.cell_count());
+    };
+    own.push_back({local(share.begin), local(share.end)});
+    first += dataset.cell_count();
+  }
+  return own;
+}
+
+std::vector<std::string> cell_names(const parallel::Comm& comm, std::span<const Dataset> datasets) {
+  const std::vector<Range> own = own_cells(comm, datasets);
+  std::vector<std::string> names;
+  comm.agree([&] {
+    for (std::size_t file = 0; file < datasets.size(); ++file) {
+      std::ranges::move(datasets[file].source->cell_names(own[file]), std::back_inserter(names));
+    }
+  });
+  return names;
+}
+
+}  // namespace priorgraph::features
