@@ -9,4 +9,8 @@ std::unique_ptr<Device> open_device(const parallel::Comm& comm, DeviceChoice cho
   return cpu::open(comm);
 }
 
+std::unique_ptr<Device> open_own_device(const parallel::Comm& comm, DeviceChoice choice) {
+  return open_device(comm.split(comm.rank()), choice);
+}
+
 }  // namespace priorgraph::compute

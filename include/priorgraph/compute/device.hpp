@@ -94,5 +94,8 @@ enum class DeviceChoice { kAuto, kCpu, kCuda };
 
 /// kAuto takes GPUs if every rank can have its own. kCuda throws InputError if not. Collective.
 std::unique_ptr<Device> open_device(const parallel::Comm& comm, DeviceChoice choice);
+/// A device whose communicator is this rank alone, for independent tasks. The ranks of `comm` on a
+/// machine are spread over its GPUs, and may share one. Collective.
+std::unique_ptr<Device> open_own_device(const parallel::Comm& comm, DeviceChoice choice);
 
 }  // namespace priorgraph::compute

@@ -1,0 +1,1 @@
+priorgraph_module(evaluate PUBLIC priorgraph_features)

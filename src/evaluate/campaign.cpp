@@ -1,0 +1,104 @@
+#include "priorgraph/evaluate/campaign.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "priorgraph/parallel/error.hpp"
+#include "priorgraph/parallel/task_farm.hpp"
+
+namespace priorgraph::evaluate {
+
+namespace fs = std::filesystem;
+
+Campaign::Campaign(parallel::Comm comm, CampaignOptions options)
+    : comm_(std::move(comm)),
+      options_(std::move(options)),
+      folder_(fs::path(options_.output) / "finished-folds" / options_.fingerprint) {}
+
+fs::path Campaign::file_of(Index task) const { return folder_ / fmt::format("{}.h5", task); }
+
+io::Parts Campaign::result(Index task) const {
+  return io::load_parts(parallel::Comm::self(), file_of(task));
+}
+
+void Campaign::keep(Index task, const io::Parts& result) const {
+  const std::string partial = file_of(task).string() + ".partial";
+  io::save_parts(partial, result);
+  fs::rename(partial, file_of(task));
+}
+
+std::vector<Index> Campaign::unfinished(Index count, parallel::Log& log) const {
+  std::error_code absent;
+  if (!fs::exists(folder_, absent) && fs::exists(folder_.parent_path(), absent)) {
+    for (const fs::directory_entry& other : fs::directory_iterator(folder_.parent_path())) {
+      if (other.path() == folder_) continue;
+      log.warn(other.path().string() + " is not used: it is from other inputs or options");
+    }
+  }
+  std::vector<Index> tasks;
+  Index finished = 0;
+  for (Index task = options_.shard; task < count; task += std::max<Index>(options_.shards, 1)) {
+    try {
+      if (fs::exists(file_of(task), absent)) {
+        result(task);
+        ++finished;
+        continue;
+      }
+    } catch (const InputError& damage) {
+      // A node that loses power can leave a renamed file without its content.
+      log.warn(std::string(damage.what()) + "; that fold counts as unfinished");
+    }
+    tasks.push_back(task);
+  }
+  if (finished > 0) {
+    log.note(
+        fmt::format("{} of {} folds were already finished", finished, finished + tasks.size()));
+  }
+  return tasks;
+}
+
+bool Campaign::run(Index count, const Task& task, parallel::Log& log) const {
+  std::vector<Index> tasks;
+  comm_.agree([&] {
+    if (!comm_.is_root()) return;
+    tasks = unfinished(count, log);
+    if (options_.merge && !tasks.empty()) {
+      throw InputError(options_.output,
+                       fmt::format("{} of {} folds are not finished for these inputs and options; "
+                                   "run their shards again, or leave out --merge to do them now",
+                                   tasks.size(), count));
+    }
+    std::error_code error;
+    fs::create_directories(folder_, error);
+    if (error) throw InputError(folder_, "cannot write there: " + error.message());
+  });
+  comm_.broadcast(tasks);
+
+  if (!tasks.empty()) {
+    const parallel::Log::Stage stage(log, "folds");
+    const auto device = compute::open_own_device(comm_, options_.device);
+    log.note(fmt::format("running {} folds on {} rank{} ({})", tasks.size(), comm_.size(),
+                         comm_.size() == 1 ? "" : "s", device->name()));
+    parallel::farm_tasks(comm_, tasks, folder_, [&](Index number) {
+      parallel::Log silent;
+      keep(number, task(number, *device, silent));
+      log.progress(std::ranges::lower_bound(tasks, number) - tasks.begin(), std::ssize(tasks));
+    });
+  }
+  if (options_.shards > 0) {
+    log.note(
+        fmt::format("shard {}/{} is finished; when all are, repeat the command with --merge "
+                    "in place of --shard",
+                    options_.shard, options_.shards));
+  }
+  return options_.shards == 0;
+}
+
+void Campaign::clear() const {
+  comm_.barrier();
+  std::error_code ignored;
+  if (comm_.is_root()) fs::remove_all(folder_.parent_path(), ignored);
+}
+
+}  // namespace priorgraph::evaluate
