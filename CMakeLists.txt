@@ -16,6 +16,10 @@ option(PRIORGRAPH_TESTS "Build the tests" ON)
 option(PRIORGRAPH_CUDA "Build the CUDA back end if the toolkit and NCCL are installed" ON)
 
 include(GNUInstallDirs)
+# Where programs look for the CUDA module: beside themselves, or in the installed library folder.
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+list(APPEND CMAKE_BUILD_RPATH $ORIGIN)
+list(APPEND CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/${bin_to_lib})
 include(cmake/Dependencies.cmake)
 include(cmake/Modules.cmake)
 

@@ -11,3 +11,7 @@ target_compile_definitions(priorgraph_compute PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 # Lets the compiler vectorise sums and exp. No row kernel sees a NaN or an infinity.
 set_source_files_properties(cpu/row_kernels.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffast-math")
+
+if(PRIORGRAPH_CUDA)
+  add_subdirectory(cuda)
+endif()

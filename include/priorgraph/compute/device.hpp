@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -57,6 +58,8 @@ class Device {
   const parallel::Comm& comm() const { return comm_; }
   virtual std::string name() const = 0;
   virtual bool uses_host_memory() const = 0;
+  /// The bytes that could still be allocated, where the device has memory of its own.
+  virtual std::optional<std::size_t> free_memory() { return std::nullopt; }
 
   /// Filled with zeros.
   virtual std::shared_ptr<void> allocate(std::size_t bytes) = 0;
@@ -67,7 +70,7 @@ class Device {
   /// c = a * b
   virtual void multiply(const SparseView& a, In b, Out c) = 0;
   /// The largest entries in each row of a * b, for positive a and b, in no set order. Ties go to
-  /// the lower column, and short rows are padded with the value 0.
+  /// the lower column, and short rows are padded with the value 0. No row of b repeats a column.
   virtual void multiply_pruned(const SparseView& a, const SparseView& b, View<std::int32_t> columns,
                                Out values) = 0;
   virtual void search(const Search& search) = 0;

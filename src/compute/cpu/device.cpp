@@ -1,8 +1,6 @@
 #include <cstring>
 #include <new>
 
-#include <cblas.h>
-
 #include "cpu/kernels.hpp"
 
 namespace priorgraph::compute::cpu {
@@ -62,8 +60,6 @@ class CpuDevice final : public Device {
 }  // namespace
 
 std::unique_ptr<Device> open(const parallel::Comm& comm) {
-  // BLAS is called from our own threads, on blocks that do not depend on their number.
-  openblas_set_num_threads(1);
   return std::make_unique<CpuDevice>(comm);
 }
 
