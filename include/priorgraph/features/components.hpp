@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "priorgraph/compute/device.hpp"
+#include "priorgraph/compute/matrix.hpp"
+
+namespace priorgraph::features {
+
+/// x -> x * loadings - offset
+struct Projection {
+  /// Genes by components.
+  compute::Matrix loadings;
+  std::vector<float> offset;
+};
+
+compute::Matrix project(compute::Device& device, const compute::SparseRows& rows,
+                        const Projection& projection);
+
+/// The leading principal components of all ranks' rows, by randomised subspace iteration (Halko,
+/// Martinsson and Tropp 2011). Components beyond the data's rank are zero. Collective.
+///
+/// With `mixing` (scores by genes), they are the components of the scores rows * mixing', which
+/// are never formed; the projection still starts from the genes.
+Projection principal_components(compute::Device& device, const compute::SparseRows& rows,
+                                Index count, const compute::SparseRows* mixing = nullptr);
+
+}  // namespace priorgraph::features

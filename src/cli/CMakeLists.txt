@@ -1,0 +1,11 @@
+find_package(Boost REQUIRED COMPONENTS program_options)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(priorgraph ${sources})
+get_property(modules GLOBAL PROPERTY PRIORGRAPH_MODULES)
+list(TRANSFORM modules PREPEND priorgraph_)
+target_link_libraries(priorgraph PRIVATE ${modules} Boost::program_options
+                                         nlohmann_json::nlohmann_json)
+target_compile_definitions(priorgraph PRIVATE PRIORGRAPH_VERSION="${PROJECT_VERSION}")
+# Nothing here is on a hot path.
+target_compile_options(priorgraph PRIVATE -O0 -Wall -Wextra -Wno-missing-field-initializers)

@@ -1,0 +1,1 @@
+priorgraph_module(priors PUBLIC priorgraph_features)
