@@ -39,18 +39,24 @@ void add_squared_distances(const compute::Matrix& by_coordinate, Index point,
   for (Index j = 0; j < by_coordinate.rows; ++j) {
     const float* row = &by_coordinate(j, 0);
     const float own = row[point];
-    for (Index i = 0; i < by_coordinate.columns; ++i) distances[i] += (row[i] - own) * (row[i] - own);
+    for (Index i = 0; i < by_coordinate.columns; ++i)
+      distances[i] += (row[i] - own) * (row[i] - own);
   }
 }
 
 }  // namespace
 
-LabelMetrics score_labels(const parallel::Comm& comm, std::span<const ScoredCell> cells, Index types) {
-  const auto count = [&](auto holds) { return comm.sum<Index>(std::ranges::count_if(cells, holds)); };
+LabelMetrics score_labels(const parallel::Comm& comm, std::span<const ScoredCell> cells,
+                          Index types) {
+  const auto count = [&](auto holds) {
+    return comm.sum<Index>(std::ranges::count_if(cells, holds));
+  };
   LabelMetrics metrics{
       .scored_cells = count([](const ScoredCell& cell) { return cell.truth >= 0; }),
-      .new_type_cells = count([](const ScoredCell& cell) { return cell.truth == ScoredCell::kNewType; }),
-      .unlabelled_cells = count([](const ScoredCell& cell) { return cell.truth == ScoredCell::kUnlabelled; }),
+      .new_type_cells =
+          count([](const ScoredCell& cell) { return cell.truth == ScoredCell::kNewType; }),
+      .unlabelled_cells =
+          count([](const ScoredCell& cell) { return cell.truth == ScoredCell::kUnlabelled; }),
       .confusion = {types, types}};
   for (const ScoredCell& cell : cells) {
     if (cell.truth >= 0) ++metrics.confusion(cell.truth, cell.best);
@@ -84,9 +90,10 @@ LabelMetrics score_labels(const parallel::Comm& comm, std::span<const ScoredCell
   metrics.calibration_error = ratio(calibration_gap(comm, cells), scored);
   metrics.unknown_among_scored =
       ratio(count([](const ScoredCell& cell) { return cell.unknown && cell.truth >= 0; }), scored);
-  metrics.unknown_among_new = ratio(
-      count([](const ScoredCell& cell) { return cell.unknown && cell.truth == ScoredCell::kNewType; }),
-      metrics.new_type_cells);
+  metrics.unknown_among_new = ratio(count([](const ScoredCell& cell) {
+                                      return cell.unknown && cell.truth == ScoredCell::kNewType;
+                                    }),
+                                    metrics.new_type_cells);
   return metrics;
 }
 
@@ -112,10 +119,12 @@ double silhouette(const parallel::Comm& comm, const compute::Matrix& points,
     std::vector<float> distances(sample.columns);
     add_squared_distances(sample, i, distances.data());
     std::vector<double> sums(sizes.size());
-    for (Index other = 0; other < sample.columns; ++other) sums[group_of[other]] += std::sqrt(distances[other]);
+    for (Index other = 0; other < sample.columns; ++other)
+      sums[group_of[other]] += std::sqrt(distances[other]);
     double between = std::numeric_limits<double>::max();
     for (std::int32_t group = 0; group < std::ssize(sizes); ++group) {
-      if (group != group_of[i]) between = std::min(between, ratio(sums[group], sizes[group], between));
+      if (group != group_of[i])
+        between = std::min(between, ratio(sums[group], sizes[group], between));
     }
     const double within = ratio(sums[group_of[i]], sizes[group_of[i]] - 1, between);
     widths[i] = ratio(between - within, std::max(between, within), 0);

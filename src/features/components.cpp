@@ -20,7 +20,8 @@ Matrix principal_axes(const parallel::Comm& comm, const Matrix& m, Index count, 
   Matrix axes(m.columns, count);
   for (Index j = 0; j < count && system.values[j] > 1e-11 * system.values[0]; ++j) {
     const double scale = whiten ? 1 / std::sqrt(system.values[j]) : 1;
-    for (Index i = 0; i < axes.rows; ++i) axes(i, j) = static_cast<float>(system.vectors(i, j) * scale);
+    for (Index i = 0; i < axes.rows; ++i)
+      axes(i, j) = static_cast<float>(system.vectors(i, j) * scale);
   }
   return axes;
 }
@@ -54,11 +55,13 @@ Projection principal_components(compute::Device& device, const compute::SparseRo
     compute::subtract_from_rows(scores, mean.values);
     if (iteration == kIterations) {
       const Matrix axes = principal_axes(comm, scores, count, false);
-      return {compute::multiply(device, loadings, axes), compute::multiply(device, mean, axes).values};
+      return {compute::multiply(device, loadings, axes),
+              compute::multiply(device, mean, axes).values};
     }
     basis = compute::convert<float>(compute::cross_product(comm, by_gene, scores));
     if (mixing) basis = compute::multiply(device, *mixing, basis);
-    basis = compute::multiply(device, basis, principal_axes(parallel::Comm::self(), basis, width, true));
+    basis = compute::multiply(device, basis,
+                              principal_axes(parallel::Comm::self(), basis, width, true));
   }
 }
 

@@ -25,9 +25,9 @@ class Kernels : public ::testing::Test {
 };
 
 TEST_F(Kernels, DenseProductsMatchTheNaiveOnes) {
-  for (const Index rows : {0, 1, 5, 900}) {
+  for (const auto& [rows, columns] : {std::pair{0, 3}, {1, 16}, {5, 45}, {900, 11}, {400, 130}}) {
     const Matrix a = random_matrix(rows, 7, 1);
-    const Matrix b = random_matrix(7, 11, 2);
+    const Matrix b = random_matrix(7, columns, 2);
     const Matrix c = naive_product(a, b);
     EXPECT_TRUE(near(multiply(device_, a, b), c));
     EXPECT_TRUE(near(multiply(device_, a, transpose(b), {.transpose_b = true}), c));
@@ -61,6 +61,14 @@ TEST_F(Kernels, PrunedProductKeepsTheLargestEntries) {
     for (Index j = 0; j < kKeep; ++j) actual(i, columns[i][j]) += values[i][j];
   }
   EXPECT_TRUE(near(actual, expected));
+}
+
+TEST_F(Kernels, PrunedProductGivesTiesToTheLowerColumn) {
+  const SparseRows a{1, {0, 1}, {0}, {2}};
+  const SparseRows b{5, {0, 4}, {4, 1, 3, 2}, {1, 1, 3, 1}};
+  const auto columns = zeros<std::int32_t>(device_, 1, 2);
+  device_.multiply_pruned(lend(device_, a), lend(device_, b), columns, zeros(device_, 1, 2));
+  EXPECT_EQ(std::minmax({columns[0][0], columns[0][1]}), std::minmax({1, 3}));
 }
 
 TEST_F(Kernels, SearchFindsTheBestInEachViewAmongTheProbedLists) {

@@ -15,10 +15,13 @@ std::span<const T> my_share(const std::vector<T>& all) {
 }
 
 TEST(LabelMetrics, MatchACaseWorkedByHand) {
-  const std::vector<ScoredCell> cells{
-      {0, 0, 0.95F, false}, {0, 0, 0.95F, false}, {0, 1, 0.55F, true},
-      {1, 1, 0.55F, false}, {1, 2, 0.25F, false}, {ScoredCell::kNewType, 0, 0.5F, true},
-      {ScoredCell::kUnlabelled, 1, 0.5F, false}};
+  const std::vector<ScoredCell> cells{{0, 0, 0.95F, false},
+                                      {0, 0, 0.95F, false},
+                                      {0, 1, 0.55F, true},
+                                      {1, 1, 0.55F, false},
+                                      {1, 2, 0.25F, false},
+                                      {ScoredCell::kNewType, 0, 0.5F, true},
+                                      {ScoredCell::kUnlabelled, 1, 0.5F, false}};
   const LabelMetrics metrics = score_labels(world(), my_share(cells), 3);
   EXPECT_EQ(metrics.confusion.values, (std::vector<Index>{2, 1, 0, 0, 1, 1, 0, 0, 0}));
   EXPECT_DOUBLE_EQ(metrics.accuracy, 0.6);
@@ -41,7 +44,8 @@ TEST(Silhouette, MatchesACaseWorkedByHand) {
   points.values = {0, 2, 10, 99};
   const std::vector<std::int32_t> groups{0, 0, 1, -1};
   const std::vector<compute::Key> keys{1, 2, 3, 4};
-  EXPECT_NEAR(silhouette(world(), testing::rows_of(points, world().share(4)), my_share(groups), my_share(keys)),
+  EXPECT_NEAR(silhouette(world(), testing::rows_of(points, world().share(4)), my_share(groups),
+                         my_share(keys)),
               (0.8 + 0.75 + 0) / 3, 1e-6);
 }
 

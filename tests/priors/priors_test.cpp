@@ -36,7 +36,8 @@ GeneSets multiples(const std::vector<std::string>& genes, int count) {
   std::vector<std::pair<std::string, std::vector<std::string>>> sets;
   for (int s = 0; s < count; ++s) {
     sets.emplace_back(std::to_string(100 + s), std::vector<std::string>{"ABSENT"});
-    for (std::size_t gene = 0; gene < genes.size(); gene += s + 1) sets[s].second.push_back(genes[gene]);
+    for (std::size_t gene = 0; gene < genes.size(); gene += s + 1)
+      sets[s].second.push_back(genes[gene]);
   }
   return make_gene_sets(sets);
 }
@@ -49,7 +50,8 @@ class Priors : public ::testing::Test {
 
 TEST_F(Priors, GmtIgnoresCaseRepeatsTitlesAndOrder) {
   const GeneSets sets = read_gmt(
-      world(), scratch_.write("sets.gmt", "My sets\r\n\r\nb\t\tIns\tGCG\tins\t\r\na\turl\tSst\r\n"));
+      world(),
+      scratch_.write("sets.gmt", "My sets\r\n\r\nb\t\tIns\tGCG\tins\t\r\na\turl\tSst\r\n"));
   EXPECT_EQ(sets.names, (std::vector<std::string>{"a", "b"}));
   EXPECT_EQ(sets.members.entries(), 3);
   EXPECT_EQ(members_of(sets, 1), (Names{"GCG", "INS"}));
@@ -61,7 +63,8 @@ TEST_F(Priors, PairsAreFoundByTitleOrAsTwoBareColumns) {
   for (const char* text : {"id;Receptor;LIGAND\n1;t;b\n2;R_S;A\n3;T;B\n", "b\tt\na\tr_s\n"}) {
     EXPECT_EQ(read_ligand_receptor(world(), scratch_.write("pairs.csv", text)), expected);
   }
-  EXPECT_THROW(read_ligand_receptor(world(), scratch_.write("odd.csv", "x,y,z\na,b,c\n")), InputError);
+  EXPECT_THROW(read_ligand_receptor(world(), scratch_.write("odd.csv", "x,y,z\na,b,c\n")),
+               InputError);
 }
 
 TEST_F(Priors, WalksAlternateAndStayInTheirComponent) {
@@ -70,14 +73,16 @@ TEST_F(Priors, WalksAlternateAndStayInTheirComponent) {
   EXPECT_EQ(members_of(sets, 0), (Names{"A", "B", "R", "S", "T"}));
   EXPECT_EQ(members_of(sets, 2), (Names{"T", "U"}));
   int to_t = 0;
-  for (int seed = 0; seed < 1000; ++seed) to_t += members_of(walk_sets(pairs, seed, 2), 1).count("T");
+  for (int seed = 0; seed < 1000; ++seed)
+    to_t += members_of(walk_sets(pairs, seed, 2), 1).count("T");
   EXPECT_NEAR(to_t, 500, 50);
 }
 
 TEST_F(Priors, ShuffledSetsKeepTheirSizes) {
   const GeneSets sets = multiples(numbered_genes(50), 6);
   const GeneSets random = shuffled(sets, 3);
-  for (Index set = 0; set < 6; ++set) EXPECT_EQ(members_of(random, set).size(), members_of(sets, set).size());
+  for (Index set = 0; set < 6; ++set)
+    EXPECT_EQ(members_of(random, set).size(), members_of(sets, set).size());
   EXPECT_NE(members_of(random, 3), members_of(sets, 3));
 }
 
@@ -104,7 +109,8 @@ TEST_F(Priors, ScoresAreAreasUnderTheRecoveryCurve) {
         expected(cell, set) /= best_area;
       }
     }
-    EXPECT_TRUE(near(set_scores(rank_weights(*device_, cells, tie_order(genes)), scorer), expected));
+    EXPECT_TRUE(
+        near(set_scores(rank_weights(*device_, cells, tie_order(genes)), scorer), expected));
   }
 }
 
@@ -115,10 +121,12 @@ TEST_F(Priors, AChannelHoldsThePrincipalComponentsOfItsScores) {
       rank_weights(*device_, testing::random_sparse(60, 400, 0.5F, 5), tie_order(genes));
   Matrix scores = set_scores(weights, scorer);
   compute::subtract_from_rows(scores, compute::column_means(parallel::Comm::self(), scores));
-  const auto axes = compute::symmetric_eigen(compute::cross_product(parallel::Comm::self(), scores, scores));
+  const auto axes =
+      compute::symmetric_eigen(compute::cross_product(parallel::Comm::self(), scores, scores));
   Matrix expected = naive_product(scores, compute::convert<float>(axes.vectors));
 
-  const auto channel = fit_channel(*device_, testing::rows_of(weights, world().share(60)), scorer, 14);
+  const auto channel =
+      fit_channel(*device_, testing::rows_of(weights, world().share(60)), scorer, 14);
   Matrix actual = features::project(*device_, weights, channel);
   for (Matrix* matrix : {&expected, &actual}) {
     for (float& value : matrix->values) value = std::abs(value);
@@ -132,7 +140,8 @@ TEST_F(Priors, TooFewUsableSetsGiveWayToLearnedOnes) {
   loadings.values = {1, 0, 0, 1, 5, 1, -1, 3};
   const auto learn = [&] { return coexpression_sets(*device_, genes, loadings, {0, 1}, 2); };
   parallel::Log log;
-  const SetScorer scorer = choose_sets("pathway", multiples(genes, 12), {{"symbol", genes}}, learn, log);
+  const SetScorer scorer =
+      choose_sets("pathway", multiples(genes, 12), {{"symbol", genes}}, learn, log);
   EXPECT_EQ(scorer.members.indices, (std::vector{0, 2, 1, 3}));
   EXPECT_EQ(log.warnings().size(), 1U);
 }

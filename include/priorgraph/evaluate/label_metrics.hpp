@@ -51,7 +51,8 @@ struct LabelMetrics {
 };
 
 /// Collective.
-LabelMetrics score_labels(const parallel::Comm& comm, std::span<const ScoredCell> cells, Index types);
+LabelMetrics score_labels(const parallel::Comm& comm, std::span<const ScoredCell> cells,
+                          Index types);
 
 /// The mean silhouette width of groups in a Euclidean space, on about 2,000 cells chosen by key.
 /// Cells of a negative group are left out. NaN with fewer than two groups. Collective.

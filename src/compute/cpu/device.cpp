@@ -3,8 +3,18 @@
 
 #include "cpu/kernels.hpp"
 
+// Only threaded builds of OpenBLAS have it.
+extern "C" [[gnu::weak]] int blas_thread_shutdown_();
+
 namespace priorgraph::compute::cpu {
 namespace {
+
+// BLAS is called from our own threads, on blocks that do not depend on their number. Its own would
+// spin through the first tenth of a second, which is much of a small run.
+[[gnu::constructor]] void stop_blas_threads() {
+  openblas_set_num_threads(1);
+  if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
+}
 
 template <class T>
 auto bytes_by_rank(View<T> rows, std::span<const Index> offsets) {

@@ -9,6 +9,8 @@ namespace priorgraph::compute::cpu {
 std::unique_ptr<Device> open(const parallel::Comm& comm);
 
 void multiply(In a, In b, Out c, Product how);
+/// On the calling thread, for a `b` that stays in cache. BLAS would spend most of its time packing.
+void multiply_narrow(In a, In b, Out c, Product how);
 void multiply(const SparseView& a, In b, Out c);
 void multiply_pruned(const SparseView& a, const SparseView& b, View<std::int32_t> columns,
                      Out values);
