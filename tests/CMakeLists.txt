@@ -23,6 +23,6 @@ foreach(module ${modules})
              COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} --oversubscribe --bind-to none
                      $<TARGET_FILE:test_${module}> --gtest_brief=1)
     set_tests_properties(${module}.${ranks} PROPERTIES TIMEOUT 600 ENVIRONMENT
-      "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_mpi_yield_when_idle=1;OMP_WAIT_POLICY=passive")
+      "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_mpi_yield_when_idle=1")
   endforeach()
 endforeach()

@@ -1,6 +1,7 @@
 #include "priorgraph/graph/neighbours.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <cfloat>
 #include <cmath>
 

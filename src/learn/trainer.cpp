@@ -1,6 +1,7 @@
 #include "priorgraph/learn/trainer.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <cmath>
 
 #include "priorgraph/compute/row_kernels.hpp"

@@ -1,1 +1,2 @@
-priorgraph_module(parallel PUBLIC MPI::MPI_CXX fmt::fmt PRIVATE OpenMP::OpenMP_CXX PkgConfig::PETSc)
+find_package(TBB REQUIRED GLOBAL)
+priorgraph_module(parallel PUBLIC MPI::MPI_CXX fmt::fmt PRIVATE TBB::tbb PkgConfig::PETSc)

@@ -84,6 +84,7 @@ int run_session(const std::function<int(const Comm&)>& program) {
   check_petsc(PetscInitializeNoArguments());
   check_petsc(PetscPushErrorHandler(PetscReturnErrorHandler, nullptr));
   const int status = run_and_report(program);
+  set_thread_count(1);
   check_petsc(PetscFinalize());
   MPI_Finalize();
   return status;

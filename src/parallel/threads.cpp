@@ -2,18 +2,41 @@
 
 #include <algorithm>
 #include <exception>
+#include <memory>
+#include <mutex>
 #include <vector>
 
-#include <omp.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
 #include <sched.h>
 
 #include "priorgraph/parallel/comm.hpp"
 
 namespace priorgraph::parallel {
+namespace {
 
-int thread_count() { return omp_get_max_threads(); }
+// Work stealing, not OpenMP: a barrier waits for every thread, and so stalls whenever another
+// program has one of the cores.
+struct Pool {
+  explicit Pool(int threads)
+      : limit(tbb::global_control::max_allowed_parallelism, threads), arena(threads) {}
 
-void set_thread_count(int threads) { omp_set_num_threads(threads); }
+  tbb::global_control limit;
+  tbb::task_arena arena;
+};
+
+std::unique_ptr<Pool> pool;
+thread_local bool inside_block = false;
+
+}  // namespace
+
+int thread_count() { return pool ? pool->arena.max_concurrency() : 1; }
+
+void set_thread_count(int threads) {
+  pool.reset();
+  if (threads > 1) pool = std::make_unique<Pool>(threads);
+}
 
 int available_threads(const Comm& comm) {
   cpu_set_t allowed;
@@ -34,24 +57,28 @@ void for_blocks(Index count, Index grain, const std::function<void(Range)>& work
   const auto run = [&](Index block) {
     work({block * grain, std::min(count, (block + 1) * grain)});
   };
-  if (blocks <= 1 || thread_count() == 1 || omp_in_parallel() != 0) {
+  if (blocks <= 1 || !pool || inside_block) {
     for (Index block = 0; block < blocks; ++block) run(block);
     return;
   }
   std::exception_ptr failure;
   Index failed_block = blocks;
-#pragma omp parallel for schedule(dynamic)
-  for (Index block = 0; block < blocks; ++block) {
+  std::mutex failure_lock;
+  const auto guarded = [&](Index block) {
+    inside_block = true;
     try {
       run(block);
     } catch (...) {
-#pragma omp critical
+      const std::scoped_lock held(failure_lock);
       if (block < failed_block) {
         failed_block = block;
         failure = std::current_exception();
       }
     }
-  }
+    inside_block = false;
+  };
+  pool->arena.execute(
+      [&] { tbb::parallel_for(Index{0}, blocks, guarded, tbb::simple_partitioner()); });
   if (failure) std::rethrow_exception(failure);
 }
 

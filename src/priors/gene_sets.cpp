@@ -1,6 +1,7 @@
 #include "priorgraph/priors/gene_sets.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <numeric>
 #include <unordered_map>
 

@@ -1,6 +1,7 @@
 #include "priorgraph/priors/ligand_receptor.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <map>
 #include <sstream>
 
