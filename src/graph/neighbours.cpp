@@ -1,9 +1,9 @@
 #include "priorgraph/graph/neighbours.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <cfloat>
 #include <cmath>
+#include <utility>
 
 #include "priorgraph/compute/array.hpp"
 #include "priorgraph/compute/linear_algebra.hpp"

@@ -1,8 +1,8 @@
 #include "priorgraph/learn/trainer.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <cmath>
+#include <utility>
 
 #include "priorgraph/compute/row_kernels.hpp"
 

@@ -1,9 +1,9 @@
 #include "priorgraph/priors/gene_sets.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <numeric>
 #include <unordered_map>
+#include <utility>
 
 #include "priorgraph/io/table.hpp"
 #include "priorgraph/io/text.hpp"

@@ -1,9 +1,9 @@
 #include "priorgraph/priors/ligand_receptor.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <map>
 #include <sstream>
+#include <utility>
 
 #include "priorgraph/io/table.hpp"
 #include "priorgraph/io/text.hpp"
