@@ -1,6 +1,8 @@
 #include <cstring>
 #include <new>
 
+#include <cblas.h>
+
 #include "cpu/kernels.hpp"
 
 // Only threaded builds of OpenBLAS have it.
