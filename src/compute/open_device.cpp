@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include <cblas.h>
 #include <dlfcn.h>
 
 #include "cpu/kernels.hpp"
@@ -75,8 +74,6 @@ void connect(cuda::Gpu& gpu) {
 }  // namespace
 
 std::unique_ptr<Device> open_device(const parallel::Comm& comm, DeviceChoice choice) {
-  // BLAS is called from our own threads, on blocks that do not depend on their number.
-  openblas_set_num_threads(1);
   if (choice == DeviceChoice::kCpu) return cpu::open(comm);
   std::unique_ptr<cuda::Gpu> gpu;
   try {

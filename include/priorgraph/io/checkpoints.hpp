@@ -38,7 +38,8 @@ class SavedStage {
     compute::Dense<T> mine(count, shared_.get<Index>("rows/" + name + "/columns"));
     comm_.agree([&] {
       for (std::size_t shard = 0; shard + 1 < offsets.size(); ++shard) {
-        const Range both{std::max(first, offsets[shard]), std::min(first + count, offsets[shard + 1])};
+        const Range both{std::max(first, offsets[shard]),
+                         std::min(first + count, offsets[shard + 1])};
         if (both.size() <= 0) continue;
         const auto rows = load_parts(parallel::Comm::self(), shard_path(name, shard))
                               .template get<compute::Dense<T>>("rows");
