@@ -16,6 +16,11 @@ struct CommandEntry {
   std::unique_ptr<Command> (*make)();
 };
 
-inline const std::vector<CommandEntry> kCommands{};
+std::unique_ptr<Command> make_inspect();
+
+inline const std::vector<CommandEntry> kCommands{
+    {"inspect", "FILE [--json]", "Describe an expression file and what a run would take from it",
+     make_inspect},
+};
 
 }  // namespace priorgraph::cli

@@ -11,7 +11,6 @@ namespace {
 
 using compute::SparseRows;
 
-constexpr Index kMostBlockCells = 4096;
 // Wanted cells this close are read in one go, as they tend to share compressed chunks.
 constexpr Index kLongestGap = 64;
 
@@ -30,8 +29,7 @@ class FileStream final : public Cells::Stream {
       gene_of_feature_.push_back(shared.gene_of_feature.at(dataset.source.get()));
       dataset.source->expect(own[file]);
       entries += dataset.entries_per_cell * own[file].size();
-      const Index step =
-          std::clamp<Index>(block_entries_ / (dataset.entries_per_cell + 1), 1, kMostBlockCells);
+      const Index step = cells_per_block(dataset.entries_per_cell, block_entries_);
       for (Index cell = own[file].begin; cell < own[file].end; cell += step) {
         const Index cells = std::min(step, own[file].end - cell);
         blocks_.push_back({file, cell, {first_row, first_row + cells}});
@@ -58,8 +56,7 @@ class FileStream final : public Cells::Stream {
         deliver(*whole(block));
       } else if (!wanted.empty()) {
         collect(block, wanted, collected);
-        if (2 * collected.entries() >= block_entries_ || collected.rows() >= kMostBlockCells)
-          deliver_collected();
+        if (collected.rows() >= block.rows.size() / 2) deliver_collected();
       }
     }
     deliver_collected();

@@ -35,8 +35,7 @@ Dataset open_dataset(const parallel::Comm& comm, const std::string& path,
   return choose_dataset(comm, path, io::open_cell_file(comm, path, options.file), options, log);
 }
 
-compute::SparseRows read_checked(const Dataset& dataset, Range cells) {
-  compute::SparseRows rows = dataset.source->read(cells);
+void check_values(const Dataset& dataset, Index first_cell, compute::SparseRows& rows) {
   const double base = log_of_base(dataset.values.scale);
   const float least = dataset.values.scale == Scale::scaled ? -kLargestValue : 0;
   const float largest = base > 0 ? static_cast<float>(kLargestLog / base) : kLargestValue;
@@ -52,17 +51,28 @@ compute::SparseRows read_checked(const Dataset& dataset, Range cells) {
     for (Index at = run.begin; at < run.end; ++at) found |= misfits(values[at]);
     suspect[run.begin / kGrain] = found;
   });
-  if (std::ranges::count(suspect, 1) == 0) return rows;
+  if (std::ranges::count(suspect, 1) == 0) return;
   for (Index row = 0; row < rows.rows(); ++row) {
     for (Index at = rows.offsets[row]; at < rows.offsets[row + 1]; ++at) {
       if (misfits(rows.values[at]) == 0) continue;
       const bool is_gene = !dataset.genes[0].names[rows.indices[at]].empty();
-      if (is_gene) refuse_value(dataset, cells.begin + row, rows.indices[at], rows.values[at]);
+      if (is_gene) refuse_value(dataset, first_cell + row, rows.indices[at], rows.values[at]);
       // Antibodies are often on a scale of their own.
       rows.values[at] = 0;
     }
   }
+}
+
+compute::SparseRows read_checked(const Dataset& dataset, Range cells) {
+  compute::SparseRows rows = dataset.source->read(cells);
+  check_values(dataset, cells.begin, rows);
   return rows;
+}
+
+Index cells_per_block(double entries_per_cell, Index block_entries) {
+  // The sample may have met only empty droplets, so the number of cells is bounded too.
+  constexpr Index kMostCells = 4096;
+  return std::clamp<Index>(block_entries / (entries_per_cell + 1), 1, kMostCells);
 }
 
 Index total_cells(std::span<const Dataset> datasets) {

@@ -167,8 +167,8 @@ void mark_other_kinds(const Names& kinds, std::vector<bool>& is_gene) {
 }
 
 /// Two species would be merged by name, so one must be chosen. A virus or a transgene may stay.
-void mark_other_genomes(const std::string& path, const Names& genomes, const std::string& wanted,
-                        std::vector<bool>& is_gene) {
+void mark_other_genomes(const std::string& path, const Names& genomes,
+                        const io::FileOptions& options, std::vector<bool>& is_gene) {
   std::map<std::string, Index> sizes;
   for (std::size_t i = 0; i < genomes.size(); ++i) {
     if (is_gene[i] && !genomes[i].empty()) ++sizes[genomes[i]];
@@ -179,16 +179,8 @@ void mark_other_genomes(const std::string& path, const Names& genomes, const std
     present.push_back(genome);
     large += 20 * size > std::ssize(genomes) ? 1 : 0;
   }
-  if (wanted.empty() && large > 1) {
-    throw InputError(path,
-                     "holds the genomes " + io::some_of(present) + "; choose one with --genome");
-  }
-  if (wanted.empty() || sizes.empty()) return;
-  const std::string key = io::upper_case(wanted);
-  if (!sizes.contains(key)) {
-    throw InputError(path,
-                     "has no genome " + io::in_quotes(wanted) + ", only " + io::some_of(present));
-  }
+  if (options.genome.empty() ? large <= 1 : sizes.empty()) return;
+  const std::string key = io::choose_genome(path, present, options);
   for (std::size_t i = 0; i < genomes.size(); ++i) is_gene[i] = is_gene[i] && genomes[i] == key;
 }
 
@@ -225,7 +217,7 @@ GeneNames name_genes(const std::string& path, const io::FeatureTable& features,
     is_gene[i] = !is_named_as_non_gene(namings[0].names[i]);
   }
   mark_other_kinds(features.kinds, is_gene);
-  mark_other_genomes(path, genomes, options.file.genome, is_gene);
+  mark_other_genomes(path, genomes, options.file, is_gene);
   split_compound_names(namings);
   put_symbols_first(namings);
   for (std::size_t i = 0; i < count; ++i) {

@@ -1,6 +1,7 @@
 // choose_dataset: which of a file's matrices a run uses.
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <tuple>
 
 #include <fmt/core.h>
@@ -30,19 +31,29 @@ SparseRows sample_cells(const Comm& comm, const Dataset& dataset) {
       const Range part = even_share(dataset.cell_count(), run, kSampleRuns);
       const Range cells{std::max(part.begin, share.begin),
                         std::min({part.end, part.begin + kSampleRunCells, share.end})};
-      if (cells.size() > 0) mine.append_rows(read_checked(dataset, cells), {0, cells.size()});
+      if (cells.size() > 0) mine.append_rows(dataset.source->read(cells), {0, cells.size()});
     }
   });
   return compute::gather_rows(comm, mine);
 }
 
+/// Scaling leaves NaN for constant genes. Elsewhere, NaN is refused when its cell is read.
+SparseRows finite_genes(const SparseRows& sample, const std::vector<std::string>& names) {
+  SparseRows kept{.columns = sample.columns};
+  for (Index row = 0; row < sample.rows(); ++row) {
+    for (Index at = sample.offsets[row]; at < sample.offsets[row + 1]; ++at) {
+      const float value = sample.values[at];
+      if (std::isfinite(value) && !names[sample.indices[at]].empty())
+        kept.push(sample.indices[at], value);
+    }
+    kept.end_row();
+  }
+  return kept;
+}
+
 Dataset examine(const Comm& comm, const std::string& path, const io::CellFile& file,
                 const io::StoredMatrix& matrix, const DatasetOptions& options) {
-  // Until the scale is known, any finite value is allowed.
-  Dataset dataset{.path = path,
-                  .format = file.format,
-                  .matrix = matrix.name,
-                  .values = {options.scale.value_or(Scale::scaled), false, "as --scale says"}};
+  Dataset dataset{.path = path, .format = file.format, .matrix = matrix.name};
   comm.agree([&] { dataset.source = matrix.open(); });
   dataset.genes = name_genes(path, dataset.source->features(), options);
   const std::vector<std::string>& names = dataset.genes[0].names;
@@ -51,10 +62,8 @@ Dataset examine(const Comm& comm, const std::string& path, const io::CellFile& f
 
   const SparseRows sample = sample_cells(comm, dataset);
   dataset.entries_per_cell = 1.0 * sample.entries() / sample.rows();
-  if (options.scale) return dataset;
-  std::vector<std::int32_t> genes_only(names.size());
-  for (std::size_t i = 0; i < names.size(); ++i) genes_only[i] = names[i].empty() ? -1 : i;
-  dataset.values = detect_scale(compute::map_columns(sample, genes_only, sample.columns));
+  dataset.values = options.scale ? DetectedScale{*options.scale, false, "as --scale says"}
+                                 : detect_scale(finite_genes(sample, names));
   return dataset;
 }
 

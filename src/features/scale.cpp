@@ -79,6 +79,20 @@ double distance_from_counts(const std::vector<std::vector<float>>& cells, Scale 
   return distances.empty() ? 0.25 : quantile(distances, 0.5);
 }
 
+/// How far small values are from whole hundredths, as which RSEM and others write TPM; 0.25 by
+/// chance.
+double distance_from_hundredths(const SparseRows& sample, Scale scale) {
+  // Logs too may have been rounded to hundredths, so that says nothing for linear values.
+  if (scale == Scale::tpm) return 0.25;
+  std::vector<double> distances;
+  for (const float value : sample.values) {
+    if (value <= 0 || value > 1 || distances.size() > 2000) continue;
+    const double hundredths = 100 * undone(value, scale);
+    distances.push_back(std::abs(hundredths - std::round(hundredths)));
+  }
+  return distances.size() < 50 ? 0.25 : quantile(distances, 0.8);
+}
+
 /// The candidate whose misfit is within `tolerance` and well below all others.
 std::optional<std::size_t> clear_winner(std::array<double, kCandidates.size()> misfits,
                                         double tolerance) {
@@ -115,6 +129,12 @@ DetectedScale detect_among_small_values(const SparseRows& sample, float largest)
             fmt::format("cells then add up to {:.0f}", totals[*best].median)};
   }
 
+  std::ranges::transform(kCandidates, distances.begin(),
+                         [&](Scale scale) { return distance_from_hundredths(sample, scale); });
+  if (best = clear_winner(distances, 0.03); best) {
+    return {kCandidates[*best], false, "small values then stand for whole hundredths"};
+  }
+
   // Nobody normalises to more than a million.
   const Totals& natural = totals[1];
   if (natural.median > 1.1e6 || largest > std::log(1.1e6)) {
@@ -147,11 +167,11 @@ double log_of_base(Scale scale) {
 
 DetectedScale detect_scale(const SparseRows& sample) {
   if (sample.values.empty()) return {Scale::counts, false, "the sampled cells are empty"};
-  const auto [least, largest] = std::ranges::minmax(sample.values);
-  if (least < 0) return {Scale::scaled, false, fmt::format("values go down to {:.3g}", least)};
   if (std::ranges::all_of(sample.values, [](float value) { return value == std::rint(value); })) {
     return {Scale::counts, false, "the values are whole numbers"};
   }
+  const auto [least, largest] = std::ranges::minmax(sample.values);
+  if (least < 0) return {Scale::scaled, false, fmt::format("values go down to {:.3g}", least)};
   if (largest > kLargestLog) {
     return {Scale::tpm, false, fmt::format("the values are fractional and reach {:.0f}", largest)};
   }

@@ -54,28 +54,35 @@ std::pair<char, std::size_t> find_delimiter_and_width(std::string_view text) {
   return {delimiter, best.width};
 }
 
-bool is_title(const std::vector<std::string>& row, const std::vector<std::string>& next,
-              std::size_t width) {
-  const auto is_comment = [](const auto& fields) { return fields[0].starts_with('#'); };
-  if (is_comment(row) && (row.size() < width || is_comment(next))) return true;
-  if (width == 1) return false;
-  if (row.size() + 1 == width) {
-    // R's short header, unless it reads like a sentence or a header of full width follows.
-    const bool sentence = width <= 3 && row[0].find_first_of(" =:") != std::string::npos;
-    return sentence || next.size() < width || next[0].empty();
-  }
-  // A spreadsheet pads a title with delimiters.
-  const auto filled = std::ranges::count_if(row, [](const auto& field) { return !field.empty(); });
-  const bool mostly_empty = !row[0].empty() && (filled == 1 || (filled == 2 && width > 4));
-  return row.size() < width || mostly_empty;
-}
-
 std::optional<double> parse_plain(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;
   const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
   return value;
+}
+
+bool is_title(const std::vector<std::string>& row, const std::vector<std::string>& next,
+              std::size_t width) {
+  const auto is_comment = [](const auto& fields) { return fields[0].starts_with('#'); };
+  if (is_comment(row) && (row.size() < width || is_comment(next))) return true;
+  if (width == 1) return false;
+  if (row.size() + 1 == width) {
+    // R's short header, unless it reads like a sentence and what follows could be the header.
+    const auto has_words = [](const auto& field) {
+      return field.find_first_of(" =:") != std::string::npos;
+    };
+    const auto is_number = [](const auto& field) {
+      return parse_number(field, CommaUse::unknown).has_value();
+    };
+    return next.size() < width || next[0].empty() ||
+           (width <= 4 && std::ranges::any_of(row, has_words) &&
+            std::ranges::none_of(next, is_number));
+  }
+  // A spreadsheet pads a title with delimiters.
+  const auto filled = std::ranges::count_if(row, [](const auto& field) { return !field.empty(); });
+  const bool mostly_empty = !row[0].empty() && (filled == 1 || (filled == 2 && width > 4));
+  return row.size() < width || mostly_empty;
 }
 
 /// `text` without the `mark`s that group its leading digits in threes; nothing if they do not.

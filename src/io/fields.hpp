@@ -20,7 +20,8 @@ class FieldScanner {
   /// Reads one field, and returns whether another follows in its row.
   bool next_field(std::string& field);
 
-  std::string_view rest() const { return rest_; }
+  /// A caller may itself take whole fields off the front, short of the last of a row.
+  std::string_view& rest() { return rest_; }
   /// Where the last row began, from 1.
   Index row_line() const { return row_line_; }
   Index lines_passed() const { return lines_passed_; }

@@ -88,4 +88,14 @@ void File::close() {
   if (::close(std::exchange(descriptor_, -1)) != 0) fail_to_write(path_);
 }
 
+void reserve_space(const std::string& path, Index bytes) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  if (descriptor < 0) fail_to_write(path);
+  const int status = fallocate(descriptor, 0, lseek(descriptor, 0, SEEK_END), bytes);
+  const int error = errno;
+  close(descriptor);
+  errno = error;
+  if (status != 0 && error != EOPNOTSUPP && error != ENOSYS) fail_to_write(path);
+}
+
 }  // namespace priorgraph::io

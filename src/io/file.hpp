@@ -37,4 +37,8 @@ class File {
   std::string path_;
 };
 
+/// Claims disk space for `bytes` more of an existing file, where the file system can. HDF5 does not
+/// recover from a full disk, so this must fail in its stead. It trims what it does not use.
+void reserve_space(const std::string& path, Index bytes);
+
 }  // namespace priorgraph::io

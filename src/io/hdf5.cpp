@@ -44,6 +44,13 @@ void prepare_library() {
   }();
 }
 
+Handle unlocked_access() {
+  prepare_library();
+  Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  H5Pset_file_locking(access, false, true);
+  return access;
+}
+
 std::string last_error() {
   std::string cause;
   const auto keep_first = [](unsigned, const H5E_error2_t* error, void* text) -> herr_t {
@@ -66,6 +73,12 @@ bool has_signature(const std::string& path) {
     if (std::string_view(start.data(), start.size()) == "\x89HDF\r\n\x1a\n") return true;
   }
   return false;
+}
+
+std::string member_name(hid_t compound_type, int member) {
+  const std::unique_ptr<char, herr_t (*)(void*)> name(H5Tget_member_name(compound_type, member),
+                                                      H5free_memory);
+  return name ? name.get() : "";
 }
 
 Handle make_space(const std::vector<Index>& shape) {
@@ -92,11 +105,8 @@ Object::Object(std::shared_ptr<const OpenFile> file, hid_t id, std::string name)
 }
 
 Object Object::open_file(const std::string& path, bool through_mpi) {
-  prepare_library();
   if (!has_signature(path)) throw InputError(path, "is not an HDF5 file");
-  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  // Reading needs no lock, and many cluster file systems have none to give.
-  H5Pset_file_locking(access, false, true);
+  const Handle access = unlocked_access();
   if (through_mpi) H5Pset_fapl_mpio(access, MPI_COMM_SELF, MPI_INFO_NULL);
   Handle handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
   if (handle < 0) throw InputError(path, "is truncated or damaged (" + last_error() + ")");

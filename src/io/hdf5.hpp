@@ -38,6 +38,9 @@ class Handle {
 
 /// Silences the library's own messages and registers LZF, once.
 void prepare_library();
+/// File access without locks, which many cluster file systems lack. Inputs are only read, and
+/// outputs are private until they are whole.
+Handle unlocked_access();
 /// The innermost cause of the last failed call.
 std::string last_error();
 /// Whether `path` starts like an HDF5 file.
@@ -51,6 +54,8 @@ hid_t native_type() {
   if constexpr (std::is_same_v<T, std::int32_t>) return H5T_NATIVE_INT32;
   if constexpr (std::is_same_v<T, std::int64_t>) return H5T_NATIVE_INT64;
 }
+
+std::string member_name(hid_t compound_type, int member);
 
 /// A dataspace; with no extents, that of a single value.
 Handle make_space(const std::vector<Index>& shape);

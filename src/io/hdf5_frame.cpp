@@ -88,19 +88,23 @@ Frame::Frame(Object table, const Texts& index_candidates, Index unnamed_rows)
     list_members();
   }
   std::erase(titles_, index_);
-  if (index_.empty()) return;
-  const Object index = table_.is_group() ? rows_of(table_[index_]) : table_;
-  index.require_stored();
-  rows_ = index.length();
+  if (!index_.empty()) {
+    const Object index = table_.is_group() ? rows_of(table_[index_]) : table_;
+    index.require_stored();
+    rows_ = index.length();
+  }
+  if (!table_.is_group() || table_.has_attribute("column-order")) return;
+  // A plain group may hold other lists beside its columns.
+  std::erase_if(titles_, [&](const std::string& title) {
+    return !table_[title].is_group() && table_[title].length() != rows_;
+  });
 }
 
 void Frame::list_members() {
   const hdf5::Handle type = table_.type();
   if (H5Tget_class(type) != H5T_COMPOUND) table_.fail("is not a table");
   for (int member = 0; member < H5Tget_nmembers(type); ++member) {
-    const std::unique_ptr<char, herr_t (*)(void*)> name(H5Tget_member_name(type, member),
-                                                        H5free_memory);
-    if (name) titles_.emplace_back(name.get());
+    titles_.push_back(hdf5::member_name(type, member));
   }
   if (titles_.empty()) table_.fail("is not a table");
   index_ = titles_[0];

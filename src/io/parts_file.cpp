@@ -14,8 +14,6 @@
 namespace priorgraph::io {
 namespace {
 
-using hdf5::Handle;
-using hdf5::written;
 using Texts = std::vector<std::string>;
 
 constexpr const char* kFormat = "priorgraph";
@@ -50,20 +48,17 @@ Index checksum_of(const Parts& parts) {
   return checksum.value();
 }
 
-void write_dataset(hid_t file, const std::string& name, const std::vector<Index>& shape, hid_t type,
-                   const void* values) {
+void create_groups_above(hid_t file, const std::string& name) {
   for (auto slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1)) {
     const std::string group = name.substr(0, slash);
     if (H5Lexists(file, group.c_str(), H5P_DEFAULT) <= 0) hdf5::create_group(file, group);
   }
-  const Handle dataset = hdf5::create_dataset(file, name, type, shape);
-  if (values != nullptr) written(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
 }
 
 template <class T>
 void write_part(hid_t file, const std::string& name, const std::vector<Index>& shape,
                 const std::vector<T>& values) {
-  write_dataset(file, name, shape, hdf5::native_type<T>(), values.data());
+  hdf5::write_dataset(file, name, hdf5::native_type<T>(), shape, values.data());
 }
 
 void write_part(hid_t file, const std::string& name, const std::vector<Index>& shape,
@@ -72,24 +67,22 @@ void write_part(hid_t file, const std::string& name, const std::vector<Index>& s
   for (const std::string& text : texts) width = std::max(width, text.size() + 1);
   std::string padded(texts.size() * width, '\0');
   for (std::size_t i = 0; i < texts.size(); ++i) texts[i].copy(&padded[i * width], width);
-  write_dataset(file, name, shape, hdf5::string_type(width), padded.data());
+  hdf5::write_dataset(file, name, hdf5::string_type(width), shape, padded.data());
 }
 
-/// Makes a file live in `image`. H5Fget_file_image would spoil the superblock's checksum.
-Handle access_to_memory(std::string& image) {
-  H5FD_file_image_callbacks_t callbacks{};
-  callbacks.udata = &image;
-  callbacks.image_realloc = [](void*, std::size_t size, H5FD_file_image_op_t, void* text) -> void* {
-    static_cast<std::string*>(text)->resize(size);
-    return static_cast<std::string*>(text)->data();
-  };
-  callbacks.image_free = [](void*, H5FD_file_image_op_t, void*) -> herr_t { return 0; };
-  callbacks.udata_copy = [](void* text) { return text; };
-  callbacks.udata_free = [](void*) -> herr_t { return 0; };
-  Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  written(H5Pset_fapl_core(access, std::size_t{1} << 12, false));
-  written(H5Pset_file_image_callbacks(access, &callbacks));
-  return access;
+void write_parts(hid_t file, const Parts& parts) {
+  for (const auto& [name, text] :
+       {std::pair<std::string, std::string>{"format", kFormat}, {"kind", parts.kind()}}) {
+    hdf5::write_attribute(file, name, hdf5::string_type(text.size() + 1), {}, text.c_str());
+  }
+  const Index checksum = checksum_of(parts);
+  hdf5::write_attribute(file, "format_version", H5T_NATIVE_INT64, {}, &kPartsFormatVersion);
+  hdf5::write_attribute(file, "checksum", H5T_NATIVE_INT64, {}, &checksum);
+  for (const auto& part : parts.arrays()) {
+    create_groups_above(file, part.first);
+    std::visit([&](const auto& values) { write_part(file, part.first, part.second.shape, values); },
+               part.second.values);
+  }
 }
 
 template <class T>
@@ -151,27 +144,7 @@ Parts read_parts(const std::string& path) {
 }  // namespace
 
 void save_parts(const std::string& path, const Parts& parts) {
-  hdf5::prepare_library();
-  // Built in memory, because the library does not recover from a full disk.
-  std::string image;
-  const Handle access = access_to_memory(image);
-  // From this version on, the library's own structures have checksums.
-  written(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
-  Handle file(written(H5Fcreate((path + ".in-memory").c_str(), H5F_ACC_TRUNC,
-                                hdf5::timeless_properties(H5P_FILE_CREATE), access)));
-  for (const auto& [name, text] :
-       {std::pair<std::string, std::string>{"format", kFormat}, {"kind", parts.kind()}}) {
-    hdf5::write_attribute(file, name, hdf5::string_type(text.size() + 1), {}, text.c_str());
-  }
-  const Index checksum = checksum_of(parts);
-  hdf5::write_attribute(file, "format_version", H5T_NATIVE_INT64, {}, &kPartsFormatVersion);
-  hdf5::write_attribute(file, "checksum", H5T_NATIVE_INT64, {}, &checksum);
-  for (const auto& part : parts.arrays()) {
-    std::visit([&](const auto& values) { write_part(file, part.first, part.second.shape, values); },
-               part.second.values);
-  }
-  written(H5Fclose(file.release()));
-  write_file(path, image);
+  write_file(path, hdf5::make_file_image([&](hid_t file) { write_parts(file, parts); }));
 }
 
 Parts load_parts(const parallel::Comm& comm, const std::string& path) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <new>
@@ -73,6 +74,8 @@ int run_and_report(const std::function<int(const Comm&)>& program) {
 
 int run_session(const std::function<int(const Comm&)>& program) {
   skip_cluster_start_up_when_alone();
+  // A limit on file size then fails the write, as a full disk does, instead of ending the process.
+  std::signal(SIGXFSZ, SIG_IGN);
   int granted = 0;
   check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted));
   if (granted < MPI_THREAD_FUNNELED) {

@@ -56,9 +56,13 @@ Dataset open_dataset(const parallel::Comm& comm, const std::string& path,
 Dataset choose_dataset(const parallel::Comm& comm, const std::string& path,
                        const io::CellFile& file, const DatasetOptions& options, parallel::Log& log);
 
-/// Cells as stored. A gene's value that does not fit the scale, such as NaN or a negative count, is
-/// an InputError that names cell and gene. Rank-local.
+/// Checks stored rows that start at `first_cell`. A gene's value that does not fit the scale, such
+/// as NaN or a negative count, is an InputError that names cell and gene. Rank-local.
+void check_values(const Dataset& dataset, Index first_cell, compute::SparseRows& rows);
+/// Cells as stored, and checked.
 compute::SparseRows read_checked(const Dataset& dataset, Range cells);
+/// How many cells to read at once, for blocks of about `block_entries` values.
+Index cells_per_block(double entries_per_cell, Index block_entries);
 
 Index total_cells(std::span<const Dataset> datasets);
 

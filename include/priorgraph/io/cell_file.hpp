@@ -39,6 +39,10 @@ struct CellFile {
   std::vector<std::string> notes;
 };
 
+/// The one of `genomes` that the options ask for, or the only one. Else throws InputError.
+std::string choose_genome(const std::string& path, const std::vector<std::string>& genomes,
+                          const FileOptions& options);
+
 /// Opens an expression file of any supported format, which is told from its content. Collective.
 /// The result and its sources may be dropped by each rank on its own.
 CellFile open_cell_file(const parallel::Comm& comm, const std::string& path,
