@@ -24,14 +24,18 @@ constexpr Index kChunkValues = Index{1} << 15;
 template <class T>
 class GrowingList {
  public:
-  GrowingList(hid_t group, const char* name) {
+  GrowingList(const Comm& comm, hid_t group, const char* name, bool gzip,
+              hid_t stored_type = hdf5::native_type<T>()) {
     const Handle properties = hdf5::timeless_properties(H5P_DATASET_CREATE);
     const hsize_t chunk = kChunkValues;
     const hsize_t empty = 0;
     const hsize_t unlimited = H5S_UNLIMITED;
     written(H5Pset_chunk(properties, 1, &chunk));
     written(H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER));
-    dataset_ = Handle(written(H5Dcreate2(group, name, hdf5::native_type<T>(),
+    if (gzip) written(H5Pset_deflate(properties, 1));
+    // HDF5 lets ranks write compressed chunks only together.
+    if (gzip && comm.size() > 1) written(H5Pset_dxpl_mpio(transfer_, H5FD_MPIO_COLLECTIVE));
+    dataset_ = Handle(written(H5Dcreate2(group, name, stored_type,
                                          Handle(H5Screate_simple(1, &empty, &unlimited)),
                                          H5P_DEFAULT, properties, H5P_DEFAULT)));
   }
@@ -39,16 +43,16 @@ class GrowingList {
   /// Collective.
   void grow_to(hsize_t length) const { written(H5Dset_extent(dataset_, &length)); }
 
-  /// Chunks are written one by one, so no call comes near MPI-IO's limit of 2 GiB.
+  /// Chunks are written one by one, so no call comes near MPI-IO's limit of 2 GiB. Collective.
   void write(Index at, const std::vector<T>& values) const {
     const Index count = values.size();
-    if (count == 0) return;
     written(H5Dwrite(dataset_, hdf5::native_type<T>(), hdf5::make_space({count}),
-                     hdf5::select_box(dataset_, {{at, at + count}}), H5P_DEFAULT, values.data()));
+                     hdf5::select_box(dataset_, {{at, at + count}}), transfer_, values.data()));
   }
 
  private:
   Handle dataset_;
+  Handle transfer_{written(H5Pcreate(H5P_DATASET_XFER))};
 };
 
 /// SciPy wants each row's indices to ascend.
@@ -83,9 +87,9 @@ void write_matrix(const Comm& comm, const std::string& path, const StreamedMatri
   reserve_on_root(comm, path, anndata::kMetadataBytes + 16 * kChunkValues);
   {
     const Handle group(written(H5Gopen2(file, matrix.name.c_str(), H5P_DEFAULT)));
-    const GrowingList<Index> offsets(group, "indptr");
-    const GrowingList<std::int32_t> indices(group, "indices");
-    const GrowingList<float> values(group, "data");
+    const GrowingList<std::int32_t> indices(comm, group, "indices", matrix.gzip);
+    const GrowingList<float> values(comm, group, "data", matrix.gzip);
+    std::vector<std::pair<Index, std::vector<Index>>> own_offsets;
     Index entries = 0;
     for (Index round = 0; round < cells; round += comm.size() * matrix.block_cells) {
       const auto start_of = [&](Index rank) {
@@ -105,19 +109,25 @@ void write_matrix(const Comm& comm, const std::string& path, const StreamedMatri
       reserve_on_root(comm, path, bytes + bytes / 100);
       const Index first = entries + starts[comm.rank()];
       entries += starts.back();
-      offsets.grow_to(start_of(comm.size()) + 1);
       indices.grow_to(entries);
       values.grow_to(entries);
       for (Index& offset : rows.offsets) offset += first;
       // Each block's first offset was the last of the block before it.
       const bool leads = mine.begin == 0;
       if (!leads) rows.offsets.erase(rows.offsets.begin());
+      own_offsets.emplace_back(leads ? 0 : mine.begin + 1, std::move(rows.offsets));
       comm.agree([&] {
-        offsets.write(leads ? 0 : mine.begin + 1, rows.offsets);
         indices.write(first, rows.indices);
         values.write(first, rows.values);
       });
     }
+    // AnnData keeps the stored types, and much of SciPy fails on offsets wider than the indices.
+    const GrowingList<Index> offsets(comm, group, "indptr", false,
+                                     entries <= INT32_MAX ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64);
+    offsets.grow_to(cells + 1);
+    comm.agree([&] {
+      for (const auto& [first, block] : own_offsets) offsets.write(first, block);
+    });
   }
   comm.agree([&] { written(H5Fclose(file.release())); });
 }

@@ -42,6 +42,7 @@ struct StreamedMatrix {
   Index block_cells = 2048;
   /// "X", or "layers/NAME".
   std::string name = "X";
+  bool gzip = false;
 };
 
 /// Writes an h5ad file with CSR matrices, through parallel HDF5. `cell_names` are this rank's, as
