@@ -17,10 +17,13 @@ struct CommandEntry {
 };
 
 std::unique_ptr<Command> make_inspect();
+std::unique_ptr<Command> make_simulate();
 
 inline const std::vector<CommandEntry> kCommands{
     {"inspect", "FILE [--json]", "Describe an expression file and what a run would take from it",
      make_inspect},
+    {"simulate", "--cells N [--like FILE --labels L] --output FILE",
+     "Write simulated cells with known types", make_simulate},
 };
 
 }  // namespace priorgraph::cli
