@@ -1,0 +1,11 @@
+option(PRIORGRAPH_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(PRIORGRAPH_FUZZ "Build the libFuzzer target too; needs Clang" OFF)
+
+if(PRIORGRAPH_SANITIZE OR PRIORGRAPH_FUZZ)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-g1>")
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(PRIORGRAPH_FUZZ)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fsanitize=fuzzer-no-link>)
+endif()
