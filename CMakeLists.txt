@@ -22,6 +22,7 @@ list(APPEND CMAKE_BUILD_RPATH $ORIGIN)
 list(APPEND CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/${bin_to_lib})
 include(cmake/Dependencies.cmake)
 include(cmake/Modules.cmake)
+include(cmake/Sanitizers.cmake)
 
 # A module includes only those above it.
 foreach(module parallel compute io features priors graph learn markers annotate drug evaluate

@@ -33,7 +33,9 @@ def simulate(cells: int) -> anndata.AnnData:
     random = np.random.default_rng(0)
     means = random.lognormal(-3, 1.6, GENES)
     blocks = [
-        scipy.sparse.csr_matrix(random.poisson(means, (min(1000, cells - first), GENES)), dtype="f4")
+        scipy.sparse.csr_matrix(
+            random.poisson(means, (min(1000, cells - first), GENES)), dtype="f4"
+        )
         for first in range(0, cells, 1000)
     ]
     data = anndata.AnnData(scipy.sparse.vstack(blocks, format="csr"))
@@ -46,7 +48,9 @@ def fewer_cells(data: anndata.AnnData) -> anndata.AnnData:
     return data[: data.n_obs // DENSE_SHARE].copy()
 
 
-def write_h5ad(data: anndata.AnnData, path: Path, matrix: object, compression: str = "gzip") -> None:
+def write_h5ad(
+    data: anndata.AnnData, path: Path, matrix: object, compression: str = "gzip"
+) -> None:
     anndata.AnnData(matrix, obs=data.obs, var=data.var).write_h5ad(path, compression=compression)
 
 
@@ -131,10 +135,14 @@ def main() -> None:
                 data = simulate(options.cells) if data is None else data
                 write(fewer_cells(data) if dense else data, path)
             turns = range(options.repeats)
-            ours = min((measure([EXECUTABLE, "inspect", path]) for _ in turns), key=lambda c: c.seconds)
+            ours = min(
+                (measure([EXECUTABLE, "inspect", path]) for _ in turns), key=lambda c: c.seconds
+            )
             theirs = min(time_call(read, path) for _ in turns)
             cells = options.cells // DENSE_SHARE if dense else options.cells
-            rows.append((name, cells, theirs, ours.seconds, theirs / ours.seconds, round(ours.megabytes)))
+            rows.append(
+                (name, cells, theirs, ours.seconds, theirs / ours.seconds, round(ours.megabytes))
+            )
     finally:
         if not options.keep:
             shutil.rmtree(folder)

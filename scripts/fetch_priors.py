@@ -23,7 +23,9 @@ from typing import TypeVar
 REACTOME = "reactome.org/download/current/ReactomePathways.gmt.zip"
 WIKIPATHWAYS = "data.wikipathways.org/current/gmt/"
 LIANA_COMMIT = "8f8f3d6617b190aaaf0d50fdff68aa16426abaf8"
-LIANA = f"raw.githubusercontent.com/saezlab/liana-py/{LIANA_COMMIT}/liana/resource/omni_resource.csv"
+LIANA = (
+    f"raw.githubusercontent.com/saezlab/liana-py/{LIANA_COMMIT}/liana/resource/omni_resource.csv"
+)
 HGNC = "storage.googleapis.com/public-download-files/hgnc/tsv/tsv/hgnc_complete_set.txt"
 MGI = "www.informatics.jax.org/downloads/reports/"
 LARGEST_DOWNLOAD = 300 << 20
@@ -132,7 +134,9 @@ def gene_table(human: Rows, mouse_ids: dict[str, str], orthologs: dict[str, list
         for mouse in sorted(set(orthologs.get(symbol) or [""]))
     ]
     paired = {row[2] for row in rows}
-    rows += [["", "", mouse, ensembl] for mouse, ensembl in mouse_ids.items() if mouse not in paired]
+    rows += [
+        ["", "", mouse, ensembl] for mouse, ensembl in mouse_ids.items() if mouse not in paired
+    ]
     return [["human_symbol", "human_ensembl", "mouse_symbol", "mouse_ensembl"], *rows]
 
 

@@ -26,3 +26,8 @@ foreach(module ${modules})
       "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_mpi_yield_when_idle=1")
   endforeach()
 endforeach()
+
+if(PRIORGRAPH_FUZZ)
+  add_executable(fuzz_readers fuzz/readers.cpp)
+  target_link_libraries(fuzz_readers PRIVATE priorgraph_features -fsanitize=fuzzer)
+endif()

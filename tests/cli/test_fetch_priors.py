@@ -22,12 +22,15 @@ def zipped(name, text):
 
 
 def wikipathways(species, genes):
-    return "".join(f"Path {i}%WikiPathways_20240210%WP{i}%{species}\turl\t{genes}\n" for i in (1, 2))
+    return "".join(
+        f"Path {i}%WikiPathways_20240210%WP{i}%{species}\turl\t{genes}\n" for i in (1, 2)
+    )
 
 
 FILES = {
     "ReactomePathways.gmt.zip": zipped(
-        "ReactomePathways.gmt", "Insulin\tR-HSA-1\tINS\tTP53\nStress\tR-HSA-2\tTP53\nX\tR-HSA-3\tXIST\n"
+        "ReactomePathways.gmt",
+        "Insulin\tR-HSA-1\tINS\tTP53\nStress\tR-HSA-2\tTP53\nX\tR-HSA-3\tXIST\n",
     ),
     "": "wikipathways-20240210-gmt-Homo_sapiens.gmt wikipathways-20240210-gmt-Mus_musculus.gmt",
     "wikipathways-20240210-gmt-Homo_sapiens.gmt": wikipathways("Homo sapiens", "3630\t7157\t5"),
@@ -81,7 +84,10 @@ def contents(tmp_path):
 def test_converts_and_records_every_source(fetch, tmp_path):
     assert fetch().returncode == 0
     files = contents(tmp_path)
-    assert files["reactome_mouse.gmt"] == "Insulin\tR-HSA-1\tIns1\tIns2\tTrp53\nStress\tR-HSA-2\tTrp53\n"
+    assert (
+        files["reactome_mouse.gmt"]
+        == "Insulin\tR-HSA-1\tIns1\tIns2\tTrp53\nStress\tR-HSA-2\tTrp53\n"
+    )
     assert files["wikipathways_human.gmt"].startswith("Path 1 WP1\turl\tINS\tTP53\n")
     assert files["wikipathways_mouse.gmt"].endswith("\tIns2\n")
     assert files["ligand_receptor_mouse.tsv"] == "ligand\treceptor\nIns2\tInsr_Igf1r\n"

@@ -14,10 +14,10 @@ namespace {
 
 using compute::Matrix;
 using compute::SparseRows;
+using ::testing::HasSubstr;
 using testing::refusal;
 using testing::ScratchFolder;
 using testing::world;
-using ::testing::HasSubstr;
 using Texts = std::vector<std::string>;
 
 constexpr int kGenes = 120;
@@ -64,11 +64,14 @@ Texts gene_names() {
   return names;
 }
 
-Dataset dataset_of(const std::string& path, const Matrix& values, const Texts& genes = gene_names()) {
+Dataset dataset_of(const std::string& path, const Matrix& values,
+                   const Texts& genes = gene_names()) {
   Texts cells;
   const Range mine = world().share(values.rows);
-  for (Index cell = mine.begin; cell < mine.end; ++cell) cells.push_back("c" + std::to_string(cell));
-  io::write_h5ad(world(), path, {{[&](Range run) { return rows_of(values, run); }}}, {.namings = {{"", genes}}}, cells, {});
+  for (Index cell = mine.begin; cell < mine.end; ++cell)
+    cells.push_back("c" + std::to_string(cell));
+  io::write_h5ad(world(), path, {{[&](Range run) { return rows_of(values, run); }}},
+                 {.namings = {{"", genes}}}, cells, {});
   parallel::Log log;
   return open_dataset(world(), path, {}, log);
 }
@@ -131,8 +134,9 @@ TEST(Stream, IgnoresBlocksCacheAndHowCellsAreSplitOverFiles) {
   const Matrix counts = random_counts(700, 3);
   const Dataset one = dataset_of(scratch.path("one.h5ad"), counts);
   const Matrix expected = streamed(cells_of({&one, 1}));
-  const std::vector two{dataset_of(scratch.path("a.h5ad"), compute::to_dense(rows_of(counts, {0, 130}))),
-                        dataset_of(scratch.path("b.h5ad"), compute::to_dense(rows_of(counts, {130, 700})))};
+  const std::vector two{
+      dataset_of(scratch.path("a.h5ad"), compute::to_dense(rows_of(counts, {0, 130}))),
+      dataset_of(scratch.path("b.h5ad"), compute::to_dense(rows_of(counts, {130, 700})))};
   std::mt19937 random(world().rank());
   for (const StreamOptions options : {StreamOptions{0, 1}, {0, 20000}, {30000, 999}, {}}) {
     const Cells cells = cells_of(two, options);
@@ -152,7 +156,8 @@ TEST(Stream, SumsRepeatedGenesBeforeTheLog) {
   Texts genes = gene_names();
   genes[kGenes - 1] = "g100";
   genes[kGenes - 2] = "AB_CD3";
-  const Dataset dataset = dataset_of(scratch.path("a.h5ad"), on_scale(counts, Scale::log, 1e4), genes);
+  const Dataset dataset =
+      dataset_of(scratch.path("a.h5ad"), on_scale(counts, Scale::log, 1e4), genes);
   for (Index cell = 0; cell < counts.rows; ++cell) counts(cell, 0) += counts(cell, kGenes - 1);
   const Cells cells = cells_of({&dataset, 1});
   ASSERT_EQ(cells.genes().size(), kGenes - 2);
@@ -163,8 +168,10 @@ TEST(Stream, RestrictingGenesEqualsNormalisingOverFewer) {
   const Matrix counts = random_counts(4, 5);
   std::vector<std::int32_t> new_gene(kGenes, -1);
   for (int gene = 0; gene < 30; ++gene) new_gene[gene] = gene;
-  const SparseRows rows = restrict_genes(rows_of(on_scale(counts, Scale::log, 1e4), {0, 4}), new_gene, 30);
-  expect_normalised(streamed(Cells::in_memory(rows, Texts(30), {0, 1, 2, 3})), counts, {0, 1, 2, 3});
+  const SparseRows rows =
+      restrict_genes(rows_of(on_scale(counts, Scale::log, 1e4), {0, 4}), new_gene, 30);
+  expect_normalised(streamed(Cells::in_memory(rows, Texts(30), {0, 1, 2, 3})), counts,
+                    {0, 1, 2, 3});
 }
 
 TEST(Stream, RefusesAValueThatIsNoCountOnEveryRank) {
@@ -174,7 +181,8 @@ TEST(Stream, RefusesAValueThatIsNoCountOnEveryRank) {
     counts(299, 7) = value;
     const Dataset dataset = dataset_of(scratch.path("a.h5ad"), counts);
     const Cells cells = cells_of({&dataset, 1});
-    EXPECT_THAT(refusal([&] { world().agree([&] { streamed(cells); }); }), HasSubstr("cell 'c299' and gene 'G107'"));
+    EXPECT_THAT(refusal([&] { world().agree([&] { streamed(cells); }); }),
+                HasSubstr("cell 'c299' and gene 'G107'"));
   }
 }
 

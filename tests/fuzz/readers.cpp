@@ -45,8 +45,10 @@ void read_as_table(const std::string& path) {
 
 void read_as_matrix(const std::string& path, io::Orientation orientation) {
   parallel::Log log;
-  const std::vector datasets{features::open_dataset(Comm::self(), path, {.file = {.orientation = orientation}}, log)};
-  const auto cells = features::stream_cells(Comm::self(), datasets, features::match_genes(datasets, {}, log));
+  const std::vector datasets{
+      features::open_dataset(Comm::self(), path, {.file = {.orientation = orientation}}, log)};
+  const auto cells =
+      features::stream_cells(Comm::self(), datasets, features::match_genes(datasets, {}, log));
   cells.for_each_block([](Index, const compute::SparseRows& rows) {
     for (const float value : rows.values) {
       if (!(value > 0 && value < 9.22F)) std::abort();
@@ -57,7 +59,8 @@ void read_as_matrix(const std::string& path, io::Orientation orientation) {
 void read_every_way(std::string_view input) {
   static const std::string folder = prepare();
   parallel::Log log;
-  static const std::vector known(2, features::open_dataset(Comm::self(), folder + "/known.csv", {}, log));
+  static const std::vector known(
+      2, features::open_dataset(Comm::self(), folder + "/known.csv", {}, log));
   const std::string path = folder + "/input";
   io::write_file(path, input);
   try_to([&] { read_as_table(path); });
