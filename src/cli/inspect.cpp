@@ -11,7 +11,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string as_json(const features::Survey& survey) {
+std::string as_json(const features::FileSurvey& survey) {
   Json used;
   if (survey.used) {
     used = {{"matrix", survey.used->matrix},
@@ -35,7 +35,7 @@ std::string as_json(const features::Survey& survey) {
   return all.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-std::string as_text(const features::Survey& survey) {
+std::string as_text(const features::FileSurvey& survey) {
   constexpr std::size_t kListed = 40;
   std::string text;
   const auto add = [&](const char* title, const std::string& value) {
@@ -71,7 +71,7 @@ class Inspect final : public Command {
 
   void execute(Run& run) override {
     const parallel::Log::Stage stage(run.log(), "reading");
-    const features::Survey survey =
+    const features::FileSurvey survey =
         features::survey_file(run.comm(), file_, input_.dataset_options(), run.log());
     run.print(json_ ? as_json(survey) : as_text(survey));
   }

@@ -46,10 +46,10 @@ double read_through(const parallel::Comm& comm, const io::CellSource& source,
 
 }  // namespace
 
-Survey survey_file(const parallel::Comm& comm, const std::string& path, DatasetOptions options,
-                   parallel::Log& log) {
+FileSurvey survey_file(const parallel::Comm& comm, const std::string& path, DatasetOptions options,
+                       parallel::Log& log) {
   const io::CellFile file = io::open_cell_file(comm, path, options.file);
-  Survey survey{.format = file.format};
+  FileSurvey survey{.format = file.format};
   for (const io::StoredMatrix& matrix : file.matrices) survey.matrices.push_back(matrix.name);
   try {
     options.accept_scaled = true;

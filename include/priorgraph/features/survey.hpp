@@ -9,7 +9,7 @@
 namespace priorgraph::features {
 
 /// What an expression file holds.
-struct Survey {
+struct FileSurvey {
   std::string format;
   /// The main one first, to which the next fields refer, as stored.
   std::vector<std::string> matrices;
@@ -29,7 +29,7 @@ struct Survey {
 
 /// Reads all of the main matrix and of the one that a run would take, so damage anywhere in them
 /// is an InputError. Collective.
-Survey survey_file(const parallel::Comm& comm, const std::string& path, DatasetOptions options,
-                   parallel::Log& log);
+FileSurvey survey_file(const parallel::Comm& comm, const std::string& path, DatasetOptions options,
+                       parallel::Log& log);
 
 }  // namespace priorgraph::features
