@@ -16,10 +16,13 @@ struct CommandEntry {
   std::unique_ptr<Command> (*make)();
 };
 
+std::unique_ptr<Command> make_markers();
 std::unique_ptr<Command> make_inspect();
 std::unique_ptr<Command> make_simulate();
 
 inline const std::vector<CommandEntry> kCommands{
+    {"markers", "--reference FILE --labels L --output DIR",
+     "List the genes that are specific to each type", make_markers},
     {"inspect", "FILE [--json]", "Describe an expression file and what a run would take from it",
      make_inspect},
     {"simulate", "--cells N [--like FILE --labels L] --output FILE",

@@ -1,0 +1,93 @@
+#include "commands.hpp"
+#include "input_options.hpp"
+#include "marker_flags.hpp"
+#include "priorgraph/features/cell_stream.hpp"
+#include "priorgraph/features/labels.hpp"
+#include "priorgraph/markers/tables.hpp"
+#include "priorgraph/parallel/error.hpp"
+
+namespace priorgraph::cli {
+namespace {
+
+class FindMarkers final : public Command {
+ public:
+  void declare(Flags& flags) override {
+    flags.group("Input and output")
+        .add("reference FILE", &references_, "labelled cells, in one or more files",
+             {.required = true, .input = true})
+        .add("labels L", &labels_, "a column of the cell table, or a table of cell and label",
+             {.required = true, .input = true})
+        .add("gene-map TABLE", &gene_map_, "other names for genes: ids or orthologs",
+             {.input = true})
+        .add("output DIR", &output_, "for markers.csv and markers.gmt", {.required = true});
+    input_.declare(flags);
+    declare_marker_flags(flags, options_);
+  }
+
+  void execute(Run& run) override {
+    const parallel::Comm& comm = run.comm();
+    parallel::Log& log = run.log();
+    io::OutputFolder folder(comm, output_, {"markers.csv", "markers.gmt", "run.json"},
+                            run.output_options());
+    const parallel::Log::Stage reading(log, "reading");
+    std::vector<features::Dataset> datasets;
+    datasets.reserve(references_.size());
+    for (const std::string& path : references_) {
+      datasets.push_back(features::open_dataset(comm, path, input_.dataset_options(), log));
+    }
+    const features::Factor types = features::read_factor(comm, datasets, labels_, log);
+    if (types.levels.size() < 2) throw InputError(labels_, "markers need two types or more");
+    const features::Cells cells = features::stream_cells(
+        comm, datasets,
+        features::match_genes(datasets, features::read_gene_map(comm, gene_map_), log),
+        {.cache_bytes = 0});
+    const features::TypeStatistics statistics =
+        features::survey_cells(comm, cells, types.codes, std::ssize(types.levels), log).statistics;
+
+    const markers::Markers found = [&] {
+      const parallel::Log::Stage finding(log, "markers");
+      return markers::find_markers(comm, statistics, options_, run.options().seed);
+    }();
+    comm.agree([&] {
+      if (!comm.is_root()) return;
+      io::write_file(folder.file("markers.csv"), markers_csv(found, types.levels, cells.genes()));
+      io::write_file(folder.file("markers.gmt"), markers_gmt(found, types.levels, cells.genes()));
+    });
+    run.finish(folder);
+  }
+
+ private:
+  std::vector<std::string> references_;
+  std::string labels_;
+  std::string gene_map_;
+  std::string output_;
+  InputOptions input_;
+  markers::MarkerOptions options_;
+};
+
+}  // namespace
+
+void declare_marker_flags(Flags& flags, markers::MarkerOptions& options) {
+  markers::WalkOptions& walks = options.walks;
+  markers::SkipGramOptions& skip_gram = options.skip_gram;
+  flags.group("Markers")
+      .add("markers-per-type N", &options.genes_per_type, "the most genes that a type gets",
+           {.least = 1})
+      .add("marker-share X", &options.least_share,
+           "the share of some type that must express a gene", {.most = 1})
+      .add("marker-walks N", &walks.walks_per_node, "walks from each node",
+           {.least = 1, .most = 10000})
+      .add("marker-walk-length N", &walks.length, "nodes on a walk", {.least = 2, .most = 200})
+      .add("marker-p X", &walks.p, "node2vec's return parameter", {.least = 0.05, .most = 20})
+      .add("marker-q X", &walks.q, "node2vec's in-out parameter", {.least = 0.05, .most = 20})
+      .add("marker-window N", &walks.window, "the most steps from a node to its context",
+           {.least = 1, .most = 200})
+      .add("marker-dimensions N", &skip_gram.dimensions, "the embedding's greatest width",
+           {.least = 2})
+      .add("marker-decay X", &skip_gram.decay,
+           "higher favours strong markers, lower exclusive ones", {.most = 2});
+}
+
+std::unique_ptr<Command> make_markers() { return std::make_unique<FindMarkers>(); }
+
+}  // namespace priorgraph::cli
