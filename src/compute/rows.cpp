@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "priorgraph/parallel/threads.hpp"
+
 namespace priorgraph::compute {
 
 Matrix select_rows(const Matrix& matrix, std::span<const Index> rows) {
@@ -25,24 +27,30 @@ SparseRows select_rows(const SparseRows& matrix, std::span<const Index> rows) {
 
 SparseRows map_columns(const SparseRows& matrix, std::span<const std::int32_t> new_column,
                        Index columns) {
-  SparseRows mapped{.columns = columns};
-  // Branch-free: every entry is written, and only a kept one advances, hence the spare slot.
-  const auto kept =
-      std::ranges::count_if(matrix.indices, [&](auto j) { return new_column[j] >= 0; });
-  mapped.indices.resize(kept + 1);
-  mapped.values.resize(kept + 1);
-  Index next = 0;
-  for (Index i = 0; i < matrix.rows(); ++i) {
-    for (Index at = matrix.offsets[i]; at < matrix.offsets[i + 1]; ++at) {
+  constexpr Index kGrain = 128;
+  SparseRows mapped{.columns = columns, .offsets = std::vector<Index>(matrix.rows() + 1)};
+  parallel::for_blocks(matrix.rows(), kGrain, [&](Range rows) {
+    for (Index i = rows.begin; i < rows.end; ++i) {
+      Index kept = 0;
+      for (const std::int32_t column : matrix.row_indices(i))
+        kept += new_column[column] >= 0 ? 1 : 0;
+      mapped.offsets[i + 1] = kept;
+    }
+  });
+  std::partial_sum(mapped.offsets.begin(), mapped.offsets.end(), mapped.offsets.begin());
+  mapped.indices.resize(mapped.entries());
+  mapped.values.resize(mapped.entries());
+  parallel::for_blocks(matrix.rows(), kGrain, [&](Range rows) {
+    const Index end = mapped.offsets[rows.end];
+    // Branch-free: every entry is written, and only a kept one advances.
+    for (Index at = matrix.offsets[rows.begin], next = mapped.offsets[rows.begin]; next < end;
+         ++at) {
       const std::int32_t column = new_column[matrix.indices[at]];
       mapped.indices[next] = column;
       mapped.values[next] = matrix.values[at];
       next += column >= 0 ? 1 : 0;
     }
-    mapped.offsets.push_back(next);
-  }
-  mapped.indices.pop_back();
-  mapped.values.pop_back();
+  });
   return mapped;
 }
 
@@ -52,6 +60,18 @@ Matrix join_columns(const Matrix& left, const Matrix& right) {
     std::ranges::copy(right.row(i), std::ranges::copy(left.row(i), joined.row(i).begin()).out);
   }
   return joined;
+}
+
+Matrix column_range(const Matrix& matrix, Range columns) {
+  Matrix part(matrix.rows, columns.size());
+  for (Index i = 0; i < part.rows; ++i) {
+    std::copy_n(matrix.row(i).begin() + columns.begin, part.columns, part.row(i).begin());
+  }
+  return part;
+}
+
+void set_rows(Matrix& matrix, Index first, const Matrix& rows) {
+  std::ranges::copy(rows.values, matrix.values.begin() + first * matrix.columns);
 }
 
 Matrix to_dense(const SparseRows& matrix) {
@@ -91,11 +111,8 @@ SparseRows transpose(const SparseRows& matrix) {
 }
 
 Matrix gather_rows(const parallel::Comm& comm, const Matrix& mine) {
-  Matrix all;
-  all.rows = comm.sum(mine.rows);
-  all.columns = mine.columns;
-  all.values = comm.gather_all(mine.values);
-  return all;
+  const Index rows = comm.sum(mine.rows);
+  return Matrix::of(rows, mine.columns, comm.gather_all(mine.values));
 }
 
 SparseRows gather_rows(const parallel::Comm& comm, const SparseRows& mine) {

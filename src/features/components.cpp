@@ -14,10 +14,13 @@ using compute::Matrix;
 
 constexpr int kIterations = 3;
 
+compute::Eigensystem spread_of(const parallel::Comm& comm, const Matrix& m) {
+  return compute::symmetric_eigen(compute::cross_product(comm, m, m));
+}
+
 // The first `count` eigenvectors of m'm; with `whiten`, scaled so that m times them is orthonormal.
-Matrix principal_axes(const parallel::Comm& comm, const Matrix& m, Index count, bool whiten) {
-  const compute::Eigensystem system = compute::symmetric_eigen(compute::cross_product(comm, m, m));
-  Matrix axes(m.columns, count);
+Matrix leading_axes(const compute::Eigensystem& system, Index count, bool whiten) {
+  Matrix axes(system.vectors.rows, count);
   for (Index j = 0; j < count && system.values[j] > 1e-11 * system.values[0]; ++j) {
     const double scale = whiten ? 1 / std::sqrt(system.values[j]) : 1;
     for (Index i = 0; i < axes.rows; ++i)
@@ -54,15 +57,46 @@ Projection principal_components(compute::Device& device, const compute::SparseRo
     mean.values = compute::column_means(comm, scores);
     compute::subtract_from_rows(scores, mean.values);
     if (iteration == kIterations) {
-      const Matrix axes = principal_axes(comm, scores, count, false);
+      compute::Eigensystem system = spread_of(comm, scores);
+      const Matrix axes = leading_axes(system, count, false);
+      system.values.resize(count);
       return {compute::multiply(device, loadings, axes),
-              compute::multiply(device, mean, axes).values};
+              compute::multiply(device, mean, axes).values, std::move(system.values)};
     }
     basis = compute::convert<float>(compute::cross_product(comm, by_gene, scores));
     if (mixing) basis = compute::multiply(device, *mixing, basis);
     basis = compute::multiply(device, basis,
-                              principal_axes(parallel::Comm::self(), basis, width, true));
+                              leading_axes(spread_of(parallel::Comm::self(), basis), width, true));
   }
+}
+
+Projection components_about(compute::Device& device, const compute::SparseRows& rows,
+                            std::span<const std::int32_t> groups, const Matrix& centres,
+                            std::span<const float> weights, Index count) {
+  // A column for each group marks its rows, and the mixing turns that mark into minus the centre.
+  const auto genes = static_cast<std::int32_t>(rows.columns);
+  compute::SparseRows marked{.columns = genes + centres.rows};
+  marked.indices.reserve(rows.entries() + rows.rows());
+  marked.values.reserve(rows.entries() + rows.rows());
+  for (Index i = 0; i < rows.rows(); ++i) {
+    marked.append_rows(rows, {i, i + 1});
+    marked.push(genes + groups[i], 1);
+    ++marked.offsets.back();
+    const float scale = std::sqrt(weights[groups[i]]);
+    for (float& value : std::span(marked.values).subspan(marked.offsets[i])) value *= scale;
+  }
+  compute::SparseRows mixing{.columns = marked.columns};
+  for (std::int32_t gene = 0; gene < genes; ++gene) {
+    mixing.push(gene, 1);
+    for (std::int32_t group = 0; group < centres.rows; ++group)
+      mixing.push(genes + group, -centres(group, gene));
+    mixing.end_row();
+  }
+  Projection fitted = principal_components(device, marked, count, &mixing);
+  fitted.loadings.values.resize(genes * count);
+  fitted.loadings.rows = genes;
+  fitted.offset.clear();
+  return fitted;
 }
 
 }  // namespace priorgraph::features

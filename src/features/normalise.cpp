@@ -42,24 +42,6 @@ PRIORGRAPH_WIDE void log1p_of_scaled(float* values, Index count, float factor) {
   }
 }
 
-/// values = exp(factor * values) - 1, for products from 0 to 80.
-PRIORGRAPH_WIDE void expm1_of_scaled(float* values, Index count, float factor) {
-  constexpr float kLog2High = 0.693359375F;
-  constexpr float kLog2Low = -2.12194440e-4F;
-#pragma omp simd
-  for (Index i = 0; i < count; ++i) {
-    const float x = values[i] * factor;
-    const auto exponent =
-        static_cast<std::int32_t>(x * (1 / kLog2) + 0.5F);  // NOLINT: not negative
-    const float r =
-        x - static_cast<float>(exponent) * kLog2High - static_cast<float>(exponent) * kLog2Low;
-    const float tail = 1.F / 24 + r * (1.F / 120 + r * (1.F / 720 + r * (1.F / 5040)));
-    const float expm1_r = r + r * r * (0.5F + r * (1.F / 6 + r * tail));
-    const auto power = std::bit_cast<float>((exponent + 127) << kMantissaBits);
-    values[i] = power * expm1_r + (power - 1);
-  }
-}
-
 /// Normalises rows of a block, and packs their results from where the first of them began.
 class RunNormaliser {
  public:
@@ -109,6 +91,23 @@ class RunNormaliser {
 };
 
 }  // namespace
+
+PRIORGRAPH_WIDE void expm1_of_scaled(float* values, Index count, float factor) {
+  constexpr float kLog2High = 0.693359375F;
+  constexpr float kLog2Low = -2.12194440e-4F;
+#pragma omp simd
+  for (Index i = 0; i < count; ++i) {
+    const float x = values[i] * factor;
+    const auto exponent =
+        static_cast<std::int32_t>(x * (1 / kLog2) + 0.5F);  // NOLINT: not negative
+    const float r =
+        x - static_cast<float>(exponent) * kLog2High - static_cast<float>(exponent) * kLog2Low;
+    const float tail = 1.F / 24 + r * (1.F / 120 + r * (1.F / 720 + r * (1.F / 5040)));
+    const float expm1_r = r + r * r * (0.5F + r * (1.F / 6 + r * tail));
+    const auto power = std::bit_cast<float>((exponent + 127) << kMantissaBits);
+    values[i] = power * expm1_r + (power - 1);
+  }
+}
 
 void normalise(compute::SparseRows& rows, double log_of_base,
                std::span<const std::int32_t> gene_of_feature, Index genes) {

@@ -6,6 +6,9 @@
 
 namespace priorgraph::features {
 
+/// values = exp(factor * values) - 1, for products from 0 to 80.
+void expm1_of_scaled(float* values, Index count, float factor);
+
 /// Turns finite, non-negative stored values into log(1 + counts per 10,000), in place.
 ///
 /// Undoes a log whose base has the natural log `log_of_base` (0 for none), keeps the features whose

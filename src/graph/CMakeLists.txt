@@ -1,1 +1,1 @@
-priorgraph_module(graph PUBLIC priorgraph_compute PRIVATE PkgConfig::PETSc)
+priorgraph_module(graph PUBLIC priorgraph_io PRIVATE PkgConfig::PETSc)

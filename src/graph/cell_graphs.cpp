@@ -7,7 +7,7 @@
 namespace priorgraph::graph {
 namespace {
 
-std::vector<Graph> fuse_views(compute::Device& device, std::vector<Graph> views, Index k) {
+std::vector<Graph> fuse_views(compute::Device& device, const std::vector<Graph>& views, Index k) {
   if (views.size() == 1) return {to_adjacency(views[0])};
   const Similarity expression = to_similarity(views[0]);
   std::vector<Graph> fused;
@@ -32,7 +32,10 @@ CellGraphs build_cell_graphs(compute::Device& device, compute::Matrix expression
 
   const parallel::Log::Stage fusing(log, "fusion");
   CellGraphs graphs{std::move(neighbours.placement),
-                    fuse_views(device, std::move(neighbours.views), k)};
+                    fuse_views(device, neighbours.views, k),
+                    {},
+                    std::move(neighbours.views[0])};
+  neighbours.views.clear();
 
   const parallel::Log::Stage walking(log, "walks and PPMI");
   for (Graph& adjacency : graphs.adjacency) {

@@ -93,14 +93,21 @@ Graph fuse(compute::Device& device, const Similarity& first, const Similarity& s
                     }));
 }
 
-Graph to_adjacency(const Graph& graph) {
+Graph count_directions(const Graph& graph) {
   PetscMatrix matrix(graph.vertices, build_edges(graph.rows.rows(), [&](Index i, Row& row) {
-                       append_row(graph, i, row);
+                       for (const std::int32_t column : graph.rows.row_indices(i))
+                         row.emplace_back(graph.vertex(column), 1);
                        if (row.empty()) row.emplace_back(graph.vertex(i), 1);
                        merge_repeats(row);
                      }));
   matrix.add_transpose();
-  return matrix.to_graph([](double) { return 1.F; });
+  return matrix.to_graph([](double weight) { return static_cast<float>(weight); });
+}
+
+Graph to_adjacency(const Graph& graph) {
+  Graph adjacency = count_directions(graph);
+  std::ranges::fill(adjacency.rows.values, 1.F);
+  return adjacency;
 }
 
 }  // namespace priorgraph::graph

@@ -120,7 +120,7 @@ Graph to_graph(const parallel::Partition& vertices, compute::View<const Index> i
   for (Index i = 0; i < ids.rows; ++i) {
     Index room = ids.columns - 1;
     for (Index j = 0; j < ids.columns && room > 0; ++j) {
-      if (ids[i][j] < 0 || ids[i][j] == vertices.mine().begin + i) continue;
+      if (similarities[i][j] <= 0 || ids[i][j] == vertices.mine().begin + i) continue;
       edges.push(ids[i][j], std::sqrt(std::max(0.F, 2 - 2 * similarities[i][j] / squared_length)));
       --room;
     }

@@ -48,9 +48,9 @@ std::vector<Batch> deal_targets(compute::Device& device, const graph::Placement&
                                 const Targets& targets,
                                 const std::vector<std::vector<std::int32_t>>& members) {
   const Index cells = targets.weights.rows;
-  compute::Dense<std::int32_t> labels(cells, 1);
-  std::ranges::copy(targets.labels, labels.values.begin());
-  labels = placement.to_vertices(labels);
+  const auto labels = placement.to_vertices(
+      targets.labels.empty() ? compute::Dense<std::int32_t>(cells, 1)
+                             : compute::Dense<std::int32_t>::column(targets.labels));
   const compute::Matrix values = placement.to_vertices(
       targets.values.columns > 0 ? targets.values : compute::Matrix(cells, 0));
   const compute::Matrix weights = placement.to_vertices(targets.weights);
@@ -74,6 +74,7 @@ std::vector<Batch> deal_targets(compute::Device& device, const graph::Placement&
 
 std::vector<Batch> make_batches(compute::Device& device, graph::CellGraphs graphs,
                                 compute::Matrix features, const Targets& targets, Index count) {
+  graphs.nearest.reset();
   const Dealing dealing{count};
   const Range mine = graphs.placement.vertices().mine();
   std::vector<std::vector<std::int32_t>> members(count);

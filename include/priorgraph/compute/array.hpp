@@ -55,11 +55,7 @@ Array<T> upload(Device& device, Dense<T> host) {
 
 template <class T>
 Array<T> upload(Device& device, std::vector<T> column) {
-  Dense<T> host;
-  host.rows = column.size();
-  host.columns = 1;
-  host.values = std::move(column);
-  return upload(device, std::move(host));
+  return upload(device, Dense<T>::column(std::move(column)));
 }
 
 /// Copies contiguous rows to the host.

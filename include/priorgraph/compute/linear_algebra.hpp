@@ -22,11 +22,7 @@ using Precise = Dense<double>;
 
 template <class To, class From>
 Dense<To> convert(const Dense<From>& from) {
-  Dense<To> to;
-  to.rows = from.rows;
-  to.columns = from.columns;
-  to.values.assign(from.values.begin(), from.values.end());
-  return to;
+  return Dense<To>::of(from.rows, from.columns, {from.values.begin(), from.values.end()});
 }
 
 /// a'b over the rows of all ranks. Collective.

@@ -19,6 +19,19 @@ struct Dense {
   Dense(Index rows, Index columns, T fill = T{})
       : rows(rows), columns(columns), values(rows * columns, fill) {}
 
+  /// Takes `values` row by row.
+  static Dense of(Index rows, Index columns, std::vector<T> values) {
+    Dense matrix;
+    matrix.rows = rows;
+    matrix.columns = columns;
+    matrix.values = std::move(values);
+    return matrix;
+  }
+  static Dense column(std::vector<T> values) {
+    const Index rows = std::ssize(values);
+    return of(rows, 1, std::move(values));
+  }
+
   T& operator()(Index i, Index j) { return values[i * columns + j]; }
   const T& operator()(Index i, Index j) const { return values[i * columns + j]; }
   std::span<T> row(Index i) { return std::span(values).subspan(i * columns, columns); }

@@ -11,11 +11,22 @@ namespace priorgraph::compute {
 Matrix select_rows(const Matrix& matrix, std::span<const Index> rows);
 SparseRows select_rows(const SparseRows& matrix, std::span<const Index> rows);
 
+template <class T>
+std::vector<T> select_rows(const std::vector<T>& column, std::span<const Index> rows) {
+  std::vector<T> chosen;
+  chosen.reserve(rows.size());
+  for (const Index row : rows) chosen.push_back(column[row]);
+  return chosen;
+}
+
 /// Keeps the columns whose entry in `new_column` is not negative, under that number.
 SparseRows map_columns(const SparseRows& matrix, std::span<const std::int32_t> new_column,
                        Index columns);
 
 Matrix join_columns(const Matrix& left, const Matrix& right);
+Matrix column_range(const Matrix& matrix, Range columns);
+/// Copies `rows` over the rows of `matrix` from `first` on.
+void set_rows(Matrix& matrix, Index first, const Matrix& rows);
 Matrix to_dense(const SparseRows& matrix);
 Matrix transpose(const Matrix& matrix);
 SparseRows transpose(const SparseRows& matrix);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "priorgraph/compute/device.hpp"
@@ -12,6 +13,8 @@ struct Projection {
   /// Genes by components.
   compute::Matrix loadings;
   std::vector<float> offset;
+  /// Of fitted components: the sum of squares of the fitted rows' scores on each.
+  std::vector<double> squares;
 };
 
 compute::Matrix project(compute::Device& device, const compute::SparseRows& rows,
@@ -24,5 +27,11 @@ compute::Matrix project(compute::Device& device, const compute::SparseRows& rows
 /// are never formed; the projection still starts from the genes.
 Projection principal_components(compute::Device& device, const compute::SparseRows& rows,
                                 Index count, const compute::SparseRows* mixing = nullptr);
+
+/// The same for each row less its group's row of `centres`, times the root of its group's weight.
+/// The rows stay sparse. The offset is empty. Collective.
+Projection components_about(compute::Device& device, const compute::SparseRows& rows,
+                            std::span<const std::int32_t> groups, const compute::Matrix& centres,
+                            std::span<const float> weights, Index count);
 
 }  // namespace priorgraph::features

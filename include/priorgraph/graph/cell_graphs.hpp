@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct CellGraphs {
   Placement placement;
   std::vector<Graph> adjacency;
   std::vector<Graph> ppmi;
+  /// The expression view of Neighbours, for users of the graphs other than the network.
+  std::optional<Graph> nearest;
 };
 
 /// kNN, fusion, walks and PPMI, from coordinates and keys for this rank's cells. Collective.

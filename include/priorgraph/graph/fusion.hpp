@@ -23,4 +23,7 @@ Graph fuse(compute::Device& device, const Similarity& first, const Similarity& s
 /// The binary, symmetric graph with these edges. A vertex with none gets a loop.
 Graph to_adjacency(const Graph& graph);
 
+/// The symmetric graph in which an edge weighs 2 if it runs both ways in `graph`, and 1 otherwise.
+Graph count_directions(const Graph& graph);
+
 }  // namespace priorgraph::graph

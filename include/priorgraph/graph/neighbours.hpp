@@ -25,7 +25,8 @@ struct Neighbours {
 };
 
 /// Cosine k nearest neighbours, in expression and in expression joined with each channel. Rows
-/// are this rank's cells; k is cut to the cells that there are. Collective.
+/// are this rank's cells, centred on their mean. Only cells more alike than that mean are
+/// neighbours, so in a handful of cells some have none. Collective.
 Neighbours find_neighbours(compute::Device& device, compute::Matrix expression,
                            std::vector<compute::Matrix> channels,
                            std::span<const compute::Key> keys, Index k,
