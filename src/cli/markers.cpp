@@ -84,6 +84,7 @@ void declare_marker_flags(Flags& flags, markers::MarkerOptions& options) {
            {.least = 1, .most = 200})
       .add("marker-dimensions N", &skip_gram.dimensions, "the embedding's greatest width",
            {.least = 2})
+      .add("marker-steps N", &skip_gram.steps, "skip-gram steps over all counts", {.least = 1})
       .add("marker-decay X", &skip_gram.decay,
            "higher favours strong markers, lower exclusive ones", {.most = 2});
 }

@@ -1,1 +1,1 @@
-priorgraph_module(learn PUBLIC priorgraph_graph)
+priorgraph_module(learn PUBLIC priorgraph_graph priorgraph_io)

@@ -15,10 +15,10 @@ namespace {
 using compute::Matrix;
 
 constexpr Index kBlockRows = 512;
-// How far a vector moves in one step, at first.
-constexpr float kStepLength = 0.3F;
-constexpr float kMeanMemory = 0.8F;
-constexpr float kSquareMemory = 0.95F;
+// How far a vector of length 1 moves in one step, at first.
+constexpr float kStepLength = 0.8F;
+constexpr float kMeanMemory = 0.6F;
+constexpr float kSquareMemory = 0.8F;
 
 compute::Out view_of(Matrix& matrix) {
   return {matrix.values.data(), matrix.rows, matrix.columns, matrix.columns};
@@ -103,15 +103,15 @@ float step_length(int step, int steps) {
          (1 - std::pow(kMeanMemory, step));
 }
 
-// Unit vectors: an axis each where there are enough, and scattered directions otherwise.
-Matrix first_contexts(Index contexts, Index dimensions) {
+// An axis each where there are enough, and scattered directions otherwise.
+Matrix first_contexts(Index contexts, Index dimensions, float length) {
   Matrix vectors(contexts, dimensions);
   for (Index i = 0; i < contexts; ++i) {
     for (Index j = 0; j < dimensions; ++j) {
       vectors(i, j) = contexts == dimensions ? i == j : compute::uniform(compute::mix(i, j)) - 0.5F;
     }
   }
-  compute::normalise_rows(vectors);
+  compute::normalise_rows(vectors, length);
   return vectors;
 }
 
@@ -129,8 +129,10 @@ Embedding fit_skip_gram(const Matrix& counts, const SkipGramOptions& options) {
   const Index dimensions = std::min<Index>(options.dimensions, counts.columns);
   const Negatives negatives = expected_negatives(counts, options.negatives);
   const float decay = decay_weight(counts, options.decay);
+  // At the optimum both sides have the same sum of squares, so the few contexts are the longer.
+  const float stretch = std::pow(1.0 * counts.rows / counts.columns, 0.25);
   Trained nodes(Matrix(counts.rows, dimensions));
-  Trained contexts(first_contexts(counts.columns, dimensions));
+  Trained contexts(first_contexts(counts.columns, dimensions, stretch));
   Matrix pairs(counts.rows, counts.columns);
   for (int step = 1; step <= options.steps; ++step) {
     cpu->multiply(view_of(nodes.vectors), view_of(contexts.vectors), view_of(pairs),
@@ -141,10 +143,9 @@ Embedding fit_skip_gram(const Matrix& counts, const SkipGramOptions& options) {
     cpu->multiply(view_of(pairs), view_of(nodes.vectors), view_of(contexts.gradient),
                   {.transpose_a = true});
     const float length = step_length(step, options.steps);
-    for (Trained* trained : {&nodes, &contexts}) {
-      parallel::for_blocks(trained->vectors.rows, kBlockRows,
-                           [&](Range rows) { descend(*trained, rows, decay, length); });
-    }
+    parallel::for_blocks(counts.rows, kBlockRows,
+                         [&](Range rows) { descend(nodes, rows, decay, length / stretch); });
+    descend(contexts, {0, counts.columns}, decay, length * stretch);
   }
   return {std::move(nodes.vectors), std::move(contexts.vectors)};
 }

@@ -9,7 +9,7 @@ struct SkipGramOptions {
   int dimensions = 128;
   /// Negative samples for each observed pair.
   float negatives = 5;
-  int steps = 60;
+  int steps = 40;
   /// Holds rarely visited nodes back, as a few epochs of stochastic training do. Higher values
   /// favour strongly expressed markers, and lower ones exclusive markers.
   float decay = 0.25F;
