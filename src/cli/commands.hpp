@@ -17,12 +17,21 @@ struct CommandEntry {
 };
 
 std::unique_ptr<Command> make_markers();
+std::unique_ptr<Command> make_drug_train();
+std::unique_ptr<Command> make_drug_predict();
+std::unique_ptr<Command> make_drug_crossval();
 std::unique_ptr<Command> make_inspect();
 std::unique_ptr<Command> make_simulate();
 
 inline const std::vector<CommandEntry> kCommands{
     {"markers", "--reference FILE --labels L --output DIR",
      "List the genes that are specific to each type", make_markers},
+    {"drug train", "--expression FILE --response TABLE --output MODEL.h5",
+     "Learn drug responses from cell lines or single cells", make_drug_train},
+    {"drug predict", "--expression FILE --model MODEL.h5 [--dose X] --output DIR",
+     "Predict the drug responses of new cell lines or single cells", make_drug_predict},
+    {"drug crossval", "--expression FILE --response TABLE --folds N|loo|tissue|TABLE --output DIR",
+     "Measure the drug model and its baselines on held-out samples", make_drug_crossval},
     {"inspect", "FILE [--json]", "Describe an expression file and what a run would take from it",
      make_inspect},
     {"simulate", "--cells N [--like FILE --labels L] --output FILE",

@@ -1,5 +1,7 @@
 #include "priorgraph/compute/array.hpp"
 
+#include <algorithm>
+
 namespace priorgraph::compute {
 
 SparseArray lend(Device& device, const SparseRows& host) {
@@ -28,6 +30,22 @@ Matrix multiply(Device& device, const SparseRows& a, const Matrix& b) {
   const auto c = zeros(device, a.rows(), b.columns);
   device.multiply(lend(device, a), lend(device, b), c);
   return download(device, c);
+}
+
+Matrix gram(Device& device, const Matrix& a) {
+  constexpr Index kPanel = 128;
+  const auto rows = lend(device, a);
+  const auto c = zeros(device, a.rows, a.rows);
+  for (Index first = 0; first < a.rows; first += kPanel) {
+    const Range panel{first, std::min(first + kPanel, a.rows)};
+    device.multiply(rows.row_range({first, a.rows}), rows.row_range(panel),
+                    c.row_range({first, a.rows}).column_range(panel), {.transpose_b = true});
+  }
+  Matrix products = download(device, c);
+  for (Index i = 0; i < a.rows; ++i) {
+    for (Index j = i + 1; j < a.rows; ++j) products(i, j) = products(j, i);
+  }
+  return products;
 }
 
 }  // namespace priorgraph::compute

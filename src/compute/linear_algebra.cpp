@@ -20,6 +20,12 @@ void check_lapack(lapack_int status, const char* task) {
     throw std::runtime_error(task + (" failed with status " + std::to_string(status)));
 }
 
+// Leaves U, with a = U'U, in the upper triangle: LAPACK's lower one, so nothing is transposed.
+void factorise(Matrix& a) {
+  check_lapack(LAPACKE_spotrf_work(LAPACK_COL_MAJOR, 'L', a.rows, a.values.data(), a.rows),
+               "a Cholesky factorisation");
+}
+
 PRIORGRAPH_VECTORISED
 void add_weighted_rows(std::span<const std::int32_t> rows, std::span<const float> weights,
                        const Matrix& from, double* __restrict sums) {
@@ -106,6 +112,47 @@ Precise solve_positive(Precise a, Precise b) {
                              b.values.data(), b.columns),
                "a Cholesky solve");
   return b;
+}
+
+Matrix solve_positive(Matrix a, Matrix b) {
+  factorise(a);
+  for (const CBLAS_TRANSPOSE side : {CblasTrans, CblasNoTrans}) {
+    if (b.columns == 1) {
+      cblas_strsv(CblasRowMajor, CblasUpper, side, CblasNonUnit, a.rows, a.values.data(), a.rows,
+                  b.values.data(), 1);
+    } else {
+      cblas_strsm(CblasRowMajor, CblasLeft, CblasUpper, side, CblasNonUnit, b.rows, b.columns, 1,
+                  a.values.data(), a.rows, b.values.data(), b.columns);
+    }
+  }
+  return b;
+}
+
+Matrix inverse_positive(Matrix a) {
+  factorise(a);
+  check_lapack(LAPACKE_spotri_work(LAPACK_COL_MAJOR, 'L', a.rows, a.values.data(), a.rows),
+               "an inversion");
+  for (Index i = 0; i < a.rows; ++i) {
+    for (Index j = 0; j < i; ++j) a(i, j) = a(j, i);
+  }
+  return a;
+}
+
+void add_scaled(Matrix& to, const Matrix& from, float scale) {
+  cblas_saxpy(to.values.size(), scale, from.values.data(), 1, to.values.data(), 1);
+}
+
+Matrix blend(Matrix a, const Matrix& b, float share) {
+  cblas_saxpby(a.values.size(), share, b.values.data(), 1, 1 - share, a.values.data(), 1);
+  return a;
+}
+
+void scale_columns(Matrix& matrix, std::span<const float> scales) {
+  for (Index i = 0; i < matrix.rows; ++i) {
+    float* row = matrix.row(i).data();
+#pragma omp simd
+    for (Index j = 0; j < matrix.columns; ++j) row[j] *= scales[j];
+  }
 }
 
 void subtract_from_rows(Matrix& matrix, std::span<const float> row) {

@@ -25,6 +25,21 @@ SparseRows select_rows(const SparseRows& matrix, std::span<const Index> rows) {
   return chosen;
 }
 
+Matrix select_columns(const Matrix& matrix, std::span<const Index> columns) {
+  std::vector<Index> rows(matrix.rows);
+  std::iota(rows.begin(), rows.end(), 0);
+  return select_block(matrix, rows, columns);
+}
+
+Matrix select_block(const Matrix& matrix, std::span<const Index> rows,
+                    std::span<const Index> columns) {
+  Matrix chosen(rows.size(), columns.size());
+  for (Index i = 0; i < chosen.rows; ++i) {
+    for (Index j = 0; j < chosen.columns; ++j) chosen(i, j) = matrix(rows[i], columns[j]);
+  }
+  return chosen;
+}
+
 SparseRows map_columns(const SparseRows& matrix, std::span<const std::int32_t> new_column,
                        Index columns) {
   constexpr Index kGrain = 128;

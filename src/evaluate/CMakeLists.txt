@@ -1,1 +1,1 @@
-priorgraph_module(evaluate PUBLIC priorgraph_features)
+priorgraph_module(evaluate PUBLIC priorgraph_drug priorgraph_features PRIVATE nlohmann_json::nlohmann_json)

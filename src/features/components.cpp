@@ -29,21 +29,13 @@ Matrix leading_axes(const compute::Eigensystem& system, Index count, bool whiten
   return axes;
 }
 
-}  // namespace
-
-Matrix project(compute::Device& device, const compute::SparseRows& rows,
-               const Projection& projection) {
-  Matrix scores = compute::multiply(device, rows, projection.loadings);
-  compute::subtract_from_rows(scores, projection.offset);
-  return scores;
-}
-
-Projection principal_components(compute::Device& device, const compute::SparseRows& rows,
-                                Index count, const compute::SparseRows* mixing) {
+// `by_gene` is the rows in the form that cross_product takes.
+template <class Rows>
+Projection iterate_subspace(compute::Device& device, const Rows& rows, const Rows& by_gene,
+                            Index count, const compute::SparseRows* mixing) {
   const parallel::Comm& comm = device.comm();
   // Some spare directions, up to a whole number of vector registers.
   const Index width = (count + 17) / 16 * 16;
-  const compute::SparseRows by_gene = compute::transpose(rows);
   const compute::SparseRows unmixing = mixing ? compute::transpose(*mixing) : compute::SparseRows{};
 
   Matrix basis(mixing ? mixing->rows() : rows.columns, width);
@@ -68,6 +60,24 @@ Projection principal_components(compute::Device& device, const compute::SparseRo
     basis = compute::multiply(device, basis,
                               leading_axes(spread_of(parallel::Comm::self(), basis), width, true));
   }
+}
+
+}  // namespace
+
+Matrix project(compute::Device& device, const compute::SparseRows& rows,
+               const Projection& projection) {
+  Matrix scores = compute::multiply(device, rows, projection.loadings);
+  compute::subtract_from_rows(scores, projection.offset);
+  return scores;
+}
+
+Projection principal_components(compute::Device& device, const compute::SparseRows& rows,
+                                Index count, const compute::SparseRows* mixing) {
+  return iterate_subspace(device, rows, compute::transpose(rows), count, mixing);
+}
+
+Projection principal_components(compute::Device& device, const Matrix& rows, Index count) {
+  return iterate_subspace(device, rows, rows, count, nullptr);
 }
 
 Projection components_about(compute::Device& device, const compute::SparseRows& rows,

@@ -19,13 +19,16 @@ std::vector<Graph> fuse_views(compute::Device& device, const std::vector<Graph>&
 
 }  // namespace
 
+Index neighbour_count(const GraphOptions& options, Index cells) {
+  const auto share = static_cast<Index>(options.neighbour_share * cells);
+  return std::min(options.neighbours, std::max<Index>(share, 2));
+}
+
 CellGraphs build_cell_graphs(compute::Device& device, compute::Matrix expression,
                              std::vector<compute::Matrix> channels,
                              std::span<const compute::Key> keys, const GraphOptions& options,
                              parallel::Log& log) {
-  const auto share =
-      static_cast<Index>(options.neighbour_share * device.comm().sum(expression.rows));
-  const Index k = std::min(options.neighbours, std::max<Index>(share, 2));
+  const Index k = neighbour_count(options, device.comm().sum(expression.rows));
   const parallel::Log::Stage searching(log, "neighbours");
   Neighbours neighbours =
       find_neighbours(device, std::move(expression), std::move(channels), keys, k, options.search);

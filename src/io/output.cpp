@@ -137,6 +137,13 @@ void write_file(const std::string& path, std::string_view content) {
   file.close();
 }
 
+void write_pieces(const std::string& path, Index count,
+                  const std::function<std::string(Index)>& piece) {
+  File file = File::for_writing(path);
+  for (Index i = 0; i < count; ++i) file.append(piece(i));
+  file.close();
+}
+
 void write_in_rank_order(const parallel::Comm& comm, const std::string& path,
                          std::string_view mine) {
   std::optional<File> file;

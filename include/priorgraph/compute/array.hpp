@@ -92,5 +92,7 @@ SparseArray upload(Device& device, SparseRows host);
 /// Products of host matrices, worked out on the device.
 Matrix multiply(Device& device, const Matrix& a, const Matrix& b, Product how = {});
 Matrix multiply(Device& device, const SparseRows& a, const Matrix& b);
+/// a a', for little over half the work of multiply.
+Matrix gram(Device& device, const Matrix& a);
 
 }  // namespace priorgraph::compute

@@ -42,7 +42,15 @@ Eigensystem symmetric_eigen(Precise symmetric);
 
 /// x with a x = b, for a symmetric positive definite a.
 Precise solve_positive(Precise a, Precise b);
+/// In single precision, for well-conditioned systems.
+Matrix solve_positive(Matrix a, Matrix b);
+Matrix inverse_positive(Matrix a);
 
+/// to += scale * from
+void add_scaled(Matrix& to, const Matrix& from, float scale);
+/// (1 - share) * a + share * b
+Matrix blend(Matrix a, const Matrix& b, float share);
+void scale_columns(Matrix& matrix, std::span<const float> scales);
 void subtract_from_rows(Matrix& matrix, std::span<const float> row);
 /// Scales each row that is not zero to this length.
 void normalise_rows(Matrix& matrix, float length = 1);

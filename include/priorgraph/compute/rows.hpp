@@ -10,6 +10,9 @@ namespace priorgraph::compute {
 
 Matrix select_rows(const Matrix& matrix, std::span<const Index> rows);
 SparseRows select_rows(const SparseRows& matrix, std::span<const Index> rows);
+Matrix select_columns(const Matrix& matrix, std::span<const Index> columns);
+Matrix select_block(const Matrix& matrix, std::span<const Index> rows,
+                    std::span<const Index> columns);
 
 template <class T>
 std::vector<T> select_rows(const std::vector<T>& column, std::span<const Index> rows) {

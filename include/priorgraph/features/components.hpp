@@ -27,6 +27,7 @@ compute::Matrix project(compute::Device& device, const compute::SparseRows& rows
 /// are never formed; the projection still starts from the genes.
 Projection principal_components(compute::Device& device, const compute::SparseRows& rows,
                                 Index count, const compute::SparseRows* mixing = nullptr);
+Projection principal_components(compute::Device& device, const compute::Matrix& rows, Index count);
 
 /// The same for each row less its group's row of `centres`, times the root of its group's weight.
 /// The rows stay sparse. The offset is empty. Collective.

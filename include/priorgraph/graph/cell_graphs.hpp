@@ -22,6 +22,8 @@ struct GraphOptions {
   compute::Key seed = 0;
 };
 
+Index neighbour_count(const GraphOptions& options, Index cells);
+
 /// One graph per channel, or one of expression alone if there are no channels. Each has its loops
 /// and is not yet normalised.
 struct CellGraphs {

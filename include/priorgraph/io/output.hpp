@@ -63,6 +63,10 @@ class OutputFile {
 /// Writes a whole file, or throws. Rank-local.
 void write_file(const std::string& path, std::string_view content);
 
+/// Writes a file too long to hold, from `count` pieces that are made in turn. Rank-local.
+void write_pieces(const std::string& path, Index count,
+                  const std::function<std::string(Index)>& piece);
+
 /// Writes every rank's text in rank order. Collective; only the root touches the file.
 void write_in_rank_order(const parallel::Comm& comm, const std::string& path,
                          std::string_view mine);
