@@ -115,7 +115,12 @@ class Flags::Parser {
         value = value.substr(1, value.size() - 2);
       }
       if (flag->accepts.input && !value.empty()) {
-        value = (std::filesystem::path(path).parent_path() / value).lexically_normal();
+        // A bare word that is no file there, such as a column's name or "loo", stays as it is.
+        const auto beside = (std::filesystem::path(path).parent_path() / value).lexically_normal();
+        std::error_code absent;
+        if (value.find_first_of("./") != std::string::npos ||
+            std::filesystem::exists(beside, absent))
+          value = beside;
       }
       settings[name].push_back(value);
     }

@@ -43,13 +43,6 @@ void require_whole_groups(const features::Factor& groups, const Folds& folds) {
   }
 }
 
-// The ridge baseline costs more than the model, as each drug has its own samples and penalty.
-// Where every sample is left out in turn, one fit gives all its predictions in closed form.
-bool has_closed_form(const Panel& panel, const Folds& folds) {
-  return folds.levels.size() == panel.samples.size() &&
-         std::ssize(panel.samples) <= drug::kMostKernelSamples;
-}
-
 learn::RidgePredictions ridge_baseline(compute::Device& device, const Panel& panel,
                                        const Split& split) {
   const compute::SparseRows profiles = select_rows(panel.profiles, split.training);
@@ -59,6 +52,22 @@ learn::RidgePredictions ridge_baseline(compute::Device& device, const Panel& pan
   return learn::ridge_regression(device, standardise(scaling, profiles),
                                  select_rows(panel.responses.values, split.training),
                                  standardise(scaling, select_rows(panel.profiles, split.held_out)));
+}
+
+// This baseline costs more than the model, as each drug has its own samples and penalty. Where
+// every sample is left out in turn, one fit gives all its predictions in closed form.
+void put_ridge(io::Parts& result, compute::Device& device, const Panel& panel,
+               const DrugTrial& trial, Index fold) {
+  if (trial.folds.levels.size() == panel.samples.size() &&
+      std::ssize(panel.samples) <= drug::kMostKernelSamples) {
+    if (fold == 0)
+      result.put("ridge_of_all", ridge_baseline(device, panel, split_of(trial.folds, -1)).left_out);
+    return;
+  }
+  Split split = split_of(trial.folds, fold);
+  split.training = drug::shuffled_rows(panel, split.training, trial.options.seed);
+  split.training.resize(std::min(std::ssize(split.training), drug::kMostKernelSamples));
+  result.put("ridge", ridge_baseline(device, panel, split).queries);
 }
 
 std::vector<float> drug_means(const Panel& panel, std::span<const Index> rows) {
@@ -135,7 +144,7 @@ io::Parts DrugTasks::operator()(Index task, compute::Device& device, parallel::L
   const Index number = std::ranges::upper_bound(first_tasks_, task) - first_tasks_.begin() - 1;
   const DrugTrial& trial = trials_[number];
   const Index fold = task - first_tasks_[number];
-  Split split = split_of(trial.folds, fold);
+  const Split split = split_of(trial.folds, fold);
   const drug::Model model =
       fit_model(device, panel_, split.training, priors_, trial.options, log).model;
 
@@ -145,13 +154,7 @@ io::Parts DrugTasks::operator()(Index task, compute::Device& device, parallel::L
       predict_scores(device, model,
                      standardise(model.scaling, select_rows(panel_.profiles, split.held_out))));
   put_means(result, panel_, tissues_, split);
-  if (!has_closed_form(panel_, trial.folds)) {
-    split.training = drug::shuffled_rows(panel_, split.training, trial.options.seed);
-    split.training.resize(std::min(std::ssize(split.training), drug::kMostKernelSamples));
-    result.put("ridge", ridge_baseline(device, panel_, split).queries);
-  } else if (fold == 0) {
-    result.put("ridge_of_all", ridge_baseline(device, panel_, split_of(trial.folds, -1)).left_out);
-  }
+  if (number == trial.repeat) put_ridge(result, device, panel_, trial, fold);
   result.put("notes", log.notes());
   result.put("warnings", log.warnings());
   return result;
@@ -177,6 +180,8 @@ HeldOut DrugTasks::collect(const Campaign& campaign, Index trial) const {
       }
     }
   }
+  if (const Index first = trials_[trial].repeat; first != trial)
+    joined["ridge"] = collect(campaign, first).at("ridge");
   return joined;
 }
 

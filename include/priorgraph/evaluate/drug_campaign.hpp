@@ -10,7 +10,8 @@
 
 namespace priorgraph::evaluate {
 
-/// One cross-validation of a campaign.
+/// One cross-validation of a campaign. Trials are listed by setting and then by repeat, and those
+/// of one repeat have the same folds.
 struct DrugTrial {
   /// Names the point of an option grid.
   std::string setting;
@@ -30,7 +31,7 @@ using HeldOut = std::map<std::string, compute::Matrix>;
 
 /// The combined model, its two parts, and the baselines.
 inline constexpr std::array kDrugModels{"combined", "graph",       "kernel",
-                                 "ridge",    "tissue_mean", "drug_mean"};
+                                        "ridge",    "tissue_mean", "drug_mean"};
 
 /// The folds of some trials as the tasks of a campaign. It keeps references to its arguments.
 class DrugTasks {
