@@ -86,7 +86,7 @@ void declare_marker_flags(Flags& flags, markers::MarkerOptions& options) {
            {.least = 2})
       .add("marker-steps N", &skip_gram.steps, "skip-gram steps over all counts", {.least = 1})
       .add("marker-decay X", &skip_gram.decay,
-           "higher favours strong markers, lower exclusive ones", {.most = 2});
+           "higher favours strong markers, lower exclusive ones", {.most = 10});
 }
 
 std::unique_ptr<Command> make_markers() { return std::make_unique<FindMarkers>(); }

@@ -28,19 +28,28 @@ compute::Out view_of(Matrix& matrix) {
 struct Negatives {
   std::vector<float> of_node;
   std::vector<float> of_context;
+  // The odds of a negative sample against an observed pair, for an average node.
+  std::vector<float> odds;
 };
 
 Negatives expected_negatives(const Matrix& counts, float per_pair) {
-  Negatives negatives{std::vector<float>(counts.rows), std::vector<float>(counts.columns)};
+  Negatives negatives{std::vector<float>(counts.rows)};
+  // From 1, for a context that never occurs.
+  std::vector<double> seen(counts.columns, 1);
   for (Index node = 0; node < counts.rows; ++node) {
     for (Index context = 0; context < counts.columns; ++context) {
       negatives.of_node[node] += per_pair * counts(node, context);
-      negatives.of_context[context] += counts(node, context);
+      seen[context] += counts(node, context);
     }
   }
-  for (float& share : negatives.of_context) share = std::pow(share, 0.75F);
-  const float total = std::reduce(negatives.of_context.begin(), negatives.of_context.end());
-  for (float& share : negatives.of_context) share /= std::max(total, 1.F);
+  const auto damped = [](double count) { return std::pow(count, 0.75); };
+  const double all_seen = std::reduce(seen.begin(), seen.end());
+  const double all_damped =
+      std::transform_reduce(seen.begin(), seen.end(), 0.0, std::plus{}, damped);
+  for (const double count : seen) {
+    negatives.of_context.push_back(damped(count) / all_damped);
+    negatives.odds.push_back(per_pair * negatives.of_context.back() * all_seen / count);
+  }
   return negatives;
 }
 
@@ -50,13 +59,15 @@ void differentiate(const Matrix& counts, const Negatives& negatives, Range nodes
                    Matrix& products) {
   const Index contexts = counts.columns;
   const float* const shares = negatives.of_context.data();
+  const float* const odds = negatives.odds.data();
   for (Index node = nodes.begin; node < nodes.end; ++node) {
     const float* const seen = counts.values.data() + node * contexts;
     float* const product = products.values.data() + node * contexts;
     const float drawn = negatives.of_node[node];
 #pragma omp simd
     for (Index j = 0; j < contexts; ++j) {
-      product[j] = (seen[j] + drawn * shares[j]) / (1 + expf(fminf(-product[j], 30))) - seen[j];
+      product[j] =
+          (seen[j] + drawn * shares[j]) / (1 + odds[j] * expf(fminf(-product[j], 30))) - seen[j];
     }
   }
 }
@@ -117,11 +128,13 @@ Matrix first_contexts(Index contexts, Index dimensions, float length) {
 
 }  // namespace
 
-// A type's own direction pulls with about a node's count / contexts on each of its nodes / contexts
-// genes, and survives if the root of the sum of those squares exceeds the weight.
+// The loss's curvature at a node goes with the mean count times a context's squared length. The
+// last factor is empirical: among hundreds of types, a weaker decay puts a type's strong markers
+// farther from it than the genes that all types share.
 float decay_weight(const Matrix& counts, float decay) {
   const double total = std::accumulate(counts.values.begin(), counts.values.end(), 0.0);
-  return decay * total / counts.values.size() * std::sqrt(1.0 * counts.rows / counts.columns);
+  return decay * total / counts.values.size() * std::sqrt(1.0 * counts.rows / counts.columns) *
+         std::pow(counts.columns, 0.25);
 }
 
 Embedding fit_skip_gram(const Matrix& counts, const SkipGramOptions& options) {

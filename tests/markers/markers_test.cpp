@@ -40,18 +40,20 @@ double naive_loss(const Matrix& counts, const Embedding& embedding,
     of_node[i / counts.columns] += counts.values[i];
     of_context[i % counts.columns] += counts.values[i];
   }
+  double all_counts = 0;
+  for (const double count : of_node) all_counts += count;
   double all_contexts = 0;
   for (const double count : of_context) all_contexts += std::pow(count, 0.75);
   double loss = 0;
   for (Index i = 0; i < counts.rows; ++i) {
     for (Index j = 0; j < counts.columns; ++j) {
-      double product = 0;
+      const double drawn =
+          options.negatives * of_node[i] * std::pow(of_context[j], 0.75) / all_contexts;
+      double product = std::log(of_node[i] * of_context[j] / all_counts / drawn);
       for (Index k = 0; k < embedding.nodes.columns; ++k) {
         product += 1.0 * embedding.nodes(i, k) * embedding.contexts(j, k);
       }
-      const double drawn = options.negatives * of_node[i] * std::pow(of_context[j], 0.75);
-      loss += counts(i, j) * std::log1p(std::exp(-product)) +
-              drawn / all_contexts * std::log1p(std::exp(product));
+      loss += counts(i, j) * std::log1p(std::exp(-product)) + drawn * std::log1p(std::exp(product));
     }
   }
   const double decay = decay_weight(counts, options.decay);

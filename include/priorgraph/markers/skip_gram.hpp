@@ -9,10 +9,10 @@ struct SkipGramOptions {
   int dimensions = 128;
   /// Negative samples for each observed pair.
   float negatives = 5;
-  int steps = 40;
+  int steps = 30;
   /// Holds rarely visited nodes back, as a few epochs of stochastic training do. Higher values
   /// favour strongly expressed markers, and lower ones exclusive markers.
-  float decay = 0.25F;
+  float decay = 0.8F;
 };
 
 struct Embedding {
@@ -25,8 +25,9 @@ struct Embedding {
 float decay_weight(const compute::Matrix& counts, float decay);
 
 /// Minimises the skip-gram loss with negative sampling (Mikolov et al. 2013), summed over `counts`
-/// of nodes by contexts, with the negatives at their expected number. Always on the CPU, so that
-/// the genes do not depend on the device. Rank-local.
+/// of nodes by contexts, with the negatives at their expected number. Each context's log odds for
+/// an average node are added to its inner products, so such a node lies at the origin. Always on
+/// the CPU, so that the genes do not depend on the device. Rank-local.
 Embedding fit_skip_gram(const compute::Matrix& counts, const SkipGramOptions& options);
 
 }  // namespace priorgraph::markers
