@@ -39,8 +39,8 @@ const cuda::Plugin& load_plugin() {
   return *static_cast<const cuda::Plugin*>(plugin);
 }
 
-// Throws the same error on all ranks unless each has a working GPU of its own.
-std::unique_ptr<cuda::Gpu> open_own_gpu(const parallel::Comm& comm) {
+// Throws the same error on all ranks unless each has a working GPU, shared with no other member.
+std::unique_ptr<cuda::Gpu> open_gpu(const parallel::Comm& comm, const parallel::Comm& members) {
   const cuda::Plugin* plugin = nullptr;
   comm.agree([&] { plugin = &load_plugin(); });
   const parallel::Comm node = comm.node();
@@ -52,11 +52,11 @@ std::unique_ptr<cuda::Gpu> open_own_gpu(const parallel::Comm& comm) {
   std::vector<std::string> identities = node.gather_all(std::vector{identity});
   std::ranges::sort(identities);
   comm.agree([&] {
-    if (std::ranges::adjacent_find(identities) == identities.end()) return;
+    if (members.size() == 1 || std::ranges::adjacent_find(identities) == identities.end()) return;
     throw std::runtime_error("two ranks would share a GPU; start one rank for each GPU");
   });
   std::unique_ptr<cuda::Gpu> gpu;
-  comm.agree([&] { gpu = plugin->open(comm, place); });
+  comm.agree([&] { gpu = plugin->open(members, place); });
   return gpu;
 }
 
@@ -71,23 +71,29 @@ void connect(cuda::Gpu& gpu) {
   gpu.join(invitation);
 }
 
-}  // namespace
-
-std::unique_ptr<Device> open_device(const parallel::Comm& comm, DeviceChoice choice) {
-  if (choice == DeviceChoice::kCpu) return cpu::open(comm);
+// A device for `members`, which are all of `comm` or this rank alone. All get the same kind.
+std::unique_ptr<Device> open_for(const parallel::Comm& comm, const parallel::Comm& members,
+                                 DeviceChoice choice) {
+  if (choice == DeviceChoice::kCpu) return cpu::open(members);
   std::unique_ptr<cuda::Gpu> gpu;
   try {
-    gpu = open_own_gpu(comm);
+    gpu = open_gpu(comm, members);
   } catch (const std::runtime_error& error) {
     if (choice == DeviceChoice::kCuda) throw InputError("--device cuda", error.what());
-    return cpu::open(comm);
+    return cpu::open(members);
   }
-  if (comm.size() > 1) connect(*gpu);
+  if (members.size() > 1) connect(*gpu);
   return gpu;
 }
 
+}  // namespace
+
+std::unique_ptr<Device> open_device(const parallel::Comm& comm, DeviceChoice choice) {
+  return open_for(comm, comm, choice);
+}
+
 std::unique_ptr<Device> open_own_device(const parallel::Comm& comm, DeviceChoice choice) {
-  return open_device(comm.split(comm.rank()), choice);
+  return open_for(comm, parallel::Comm::self(), choice);
 }
 
 }  // namespace priorgraph::compute

@@ -90,7 +90,7 @@ TEST_F(Cuda, ReusedMemoryIsZeroAndMayOutliveItsDevice) {
   EXPECT_EQ(download(*gpu_, zeros(*gpu_, 300, 7)), Matrix(300, 7));
   EXPECT_GT(gpu_->free_memory().value_or(0), 0);
   EXPECT_THROW(gpu_->allocate(std::size_t{1} << 44), std::runtime_error);
-  const auto orphan = zeros(*open_device(parallel::Comm::self(), DeviceChoice::kCuda), 5, 5);
+  const auto orphan = zeros(*open_own_device(world(), DeviceChoice::kCuda), 5, 5);
   EXPECT_NE(orphan.data, nullptr);
 }
 

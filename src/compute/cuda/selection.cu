@@ -49,7 +49,7 @@ __global__ void multiply_and_prune(SparseView a, SparseView b, HashTables tables
     for (Index at = a.offsets[row]; at < a.offsets[row + 1]; ++at) {
       const Index end = b.offsets[a.indices[at] + 1];
       for (Index next = b.offsets[a.indices[at]] + lane(); next < end; next += kLanes) {
-        // Rounded before the addition, as on the CPU, so that both prune the same entries.
+        // Rounded before the addition, as on an x86 CPU, so that both prune the same entries.
         sums[claim_slot(touched, slots, b.indices[next])] +=
             __fmul_rn(a.values[at], b.values[next]);
       }
