@@ -1,6 +1,7 @@
 #include "priorgraph/features/dataset.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -37,24 +38,27 @@ Dataset open_dataset(const parallel::Comm& comm, const std::string& path,
 
 void check_values(const Dataset& dataset, Index first_cell, compute::SparseRows& rows) {
   const double base = log_of_base(dataset.values.scale);
-  const float least = dataset.values.scale == Scale::scaled ? -kLargestValue : 0;
-  const float largest = base > 0 ? static_cast<float>(kLargestLog / base) : kLargestValue;
+  // As integers, NaN and negative values lie above all others, and the loop below vectorises.
+  const std::uint32_t mask = dataset.values.scale == Scale::scaled ? ~0U >> 1 : ~0U;
+  const auto largest = std::bit_cast<std::uint32_t>(
+      base > 0 ? static_cast<float>(kLargestLog / base) : kLargestValue);
   const auto misfits = [=](float value) {
-    return (value >= least ? 0 : 1) | (value <= largest ? 0 : 1);
+    return (std::bit_cast<std::uint32_t>(value) & mask) > largest ? 1 : 0;
   };
   constexpr Index kGrain = Index{1} << 18;
   std::vector<int> suspect(rows.entries() / kGrain + 1);
   parallel::for_blocks(rows.entries(), kGrain, [&](Range run) {
     const float* values = rows.values.data();
+    const auto test = misfits;
     int found = 0;
 #pragma omp simd reduction(| : found)
-    for (Index at = run.begin; at < run.end; ++at) found |= misfits(values[at]);
+    for (Index at = run.begin; at < run.end; ++at) found |= test(values[at]);
     suspect[run.begin / kGrain] = found;
   });
   if (std::ranges::count(suspect, 1) == 0) return;
   for (Index row = 0; row < rows.rows(); ++row) {
     for (Index at = rows.offsets[row]; at < rows.offsets[row + 1]; ++at) {
-      if (misfits(rows.values[at]) == 0) continue;
+      if (misfits(rows.values[at]) == 0 || rows.values[at] == 0) continue;
       const bool is_gene = !dataset.genes[0].names[rows.indices[at]].empty();
       if (is_gene) refuse_value(dataset, first_cell + row, rows.indices[at], rows.values[at]);
       // Antibodies are often on a scale of their own.

@@ -29,8 +29,7 @@ SparseRows sample_cells(const Comm& comm, const Dataset& dataset) {
     dataset.source->expect(share);
     for (Index run = 0; run < kSampleRuns; ++run) {
       const Range part = even_share(dataset.cell_count(), run, kSampleRuns);
-      const Range cells{std::max(part.begin, share.begin),
-                        std::min({part.end, part.begin + kSampleRunCells, share.end})};
+      const Range cells = overlap(share, overlap(part, {part.begin, part.begin + kSampleRunCells}));
       if (cells.size() > 0) mine.append_rows(dataset.source->read(cells), {0, cells.size()});
     }
   });

@@ -46,7 +46,7 @@ CsvWriter& CsvWriter::add(std::string_view text) {
 
 CsvWriter& CsvWriter::add(double value, int digits) {
   start_field();
-  if (!std::isnan(value)) fmt::format_to(std::back_inserter(text_), "{:.{}g}", value, digits);
+  if (!std::isnan(value)) text_ += fmt::format("{:.{}g}", value, digits);
   return *this;
 }
 

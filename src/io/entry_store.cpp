@@ -1,9 +1,7 @@
 #include "entry_store.hpp"
 
 #include <algorithm>
-#include <array>
-#include <limits>
-#include <numeric>
+#include <bit>
 #include <stdexcept>
 
 #include "priorgraph/parallel/threads.hpp"
@@ -11,145 +9,124 @@
 namespace priorgraph::io {
 namespace {
 
-// Large enough that a piece's offsets, one a cell, stay small beside its entries.
-constexpr Index kPieceEntries = Index{1} << 21;
-constexpr int kMostPiecesAtOnce = 8;
-
-template <class T>
-std::string_view bytes_of(const std::vector<T>& values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
-}
-
-template <class T>
-std::vector<T> read_back(const File& file, Index array_offset, Range part) {
-  std::vector<T> values(part.size());
-  const std::span bytes(reinterpret_cast<char*>(values.data()), values.size() * sizeof(T));
-  if (file.read_at(array_offset + part.begin * sizeof(T), bytes) != std::ssize(bytes)) {
-    throw std::runtime_error(file.path() + ": was cut short");
-  }
-  return values;
-}
+// An entry starts with a word of 16 bits of feature, 8 of cell and 8 of code. The code is the value
+// itself where that is a small count, as most are. These two codes say that more words follow.
+constexpr std::uint32_t kValueFollows = 0;
+constexpr std::uint32_t kFeatureAndValueFollow = 255;
 
 }  // namespace
 
-void EntryStore::add(std::vector<Entry> entries) {
-  if (entries.empty()) return;
-  entries_in_last_batch_ += std::ssize(entries);
-  batches_.back().push_back(std::move(entries));
-  if (entries_in_last_batch_ < kPieceEntries) return;
-  if (std::ssize(batches_) >= std::min(parallel::thread_count(), kMostPiecesAtOnce))
-    return finish();
-  batches_.emplace_back();
-  entries_in_last_batch_ = 0;
+[[gnu::always_inline]] inline void EntryStore::Bucket::push(Entry entry) {
+  const auto cell = static_cast<std::uint32_t>(entry.cell) % kBucketCells;
+  const auto feature = static_cast<std::uint32_t>(entry.feature);
+  const auto count =
+      static_cast<std::uint32_t>(entry.value > 0 && entry.value < 255 ? entry.value : 0);
+  std::uint32_t code = static_cast<float>(count) == entry.value ? count : kValueFollows;
+  if (feature > 0xffff) code = kFeatureAndValueFollow;
+  ++counts[cell];
+  words.push_back(feature << 16 | cell << 8 | code);
+  if (code == kFeatureAndValueFollow) words.push_back(feature);
+  if (code == kFeatureAndValueFollow || code == kValueFollows)
+    words.push_back(std::bit_cast<std::uint32_t>(entry.value));
 }
 
-void EntryStore::finish() {
-  if (batches_.back().empty()) batches_.pop_back();
-  std::vector<Piece> sorted(batches_.size());
-  parallel::for_each(batches_.size(), [&](Index i) { sorted[i] = sort_by_cell(batches_[i]); });
-  batches_.assign(1, {});
-  entries_in_last_batch_ = 0;
-  for (Piece& piece : sorted) keep(std::move(piece));
+void EntryStore::add(std::span<const Entry> entries) {
+  for (const Entry& entry : entries) {
+    const std::size_t bucket = static_cast<std::uint32_t>(entry.cell) / kBucketCells;
+    if (bucket >= buckets_.size()) buckets_.resize(bucket + 1);
+    buckets_[bucket].push(entry);
+  }
+  keep_budget(entries.size());
 }
 
-EntryStore::Piece EntryStore::sort_by_cell(const Batch& batch) {
-  const auto for_each_entry = [&](auto visit) {
-    for (const auto& entries : batch) std::ranges::for_each(entries, visit);
-  };
-  std::int32_t first = std::numeric_limits<std::int32_t>::max();
-  std::int32_t last = 0;
-  for_each_entry([&](const Entry& entry) {
-    first = std::min(first, entry.cell);
-    last = std::max(last, entry.cell);
+void EntryStore::add_features(const compute::SparseRows& features, Index first_feature,
+                              Range cells) {
+  const Range used{cells.begin / kBucketCells, (cells.end + kBucketCells - 1) / kBucketCells};
+  buckets_.resize(std::max<Index>(buckets_.size(), used.end));
+  // Each thread looks at all entries, and takes those of its own buckets.
+  const Index tasks = parallel::thread_count();
+  parallel::for_each(tasks, [&](Index task) {
+    const Range share = even_share(used.size(), task, tasks);
+    const Range own = overlap(cells, {(used.begin + share.begin) * kBucketCells,
+                                      (used.begin + share.end) * kBucketCells});
+    for (Index row = 0; row < features.rows(); ++row) {
+      const auto feature = static_cast<std::int32_t>(first_feature + row);
+      const std::span<const std::int32_t> indices = features.row_indices(row);
+      const std::span<const float> values = features.row_values(row);
+      for (std::size_t i = 0; i < indices.size(); ++i) {
+        if (own.contains(indices[i]))
+          buckets_[indices[i] / kBucketCells].push({indices[i], feature, values[i]});
+      }
+    }
   });
-  Piece piece{.cells = {first, Index{last} + 1}};
-  compute::SparseRows& rows = piece.rows;
-  // Counted two places on, so that filling in leaves each row's end in its place.
-  rows.offsets.assign(piece.cells.size() + 2, 0);
-  for_each_entry([&](const Entry& entry) { ++rows.offsets[entry.cell - first + 2]; });
-  std::partial_sum(rows.offsets.begin(), rows.offsets.end(), rows.offsets.begin());
-  piece.entries = rows.offsets.back();
-  rows.indices.resize(piece.entries);
-  rows.values.resize(piece.entries);
-  for_each_entry([&](const Entry& entry) {
-    const Index at = rows.offsets[entry.cell - first + 1]++;
-    rows.indices[at] = entry.feature;
-    rows.values[at] = entry.value;
-  });
-  rows.offsets.pop_back();
-  return piece;
+  keep_budget(features.entries());
 }
 
-void EntryStore::keep(Piece piece) {
-  const compute::SparseRows& rows = piece.rows;
-  const std::array arrays{bytes_of(rows.offsets), bytes_of(rows.indices), bytes_of(rows.values)};
-  const Index bytes = arrays[0].size() + arrays[1].size() + arrays[2].size();
-  if (bytes <= budget_bytes_) {
-    budget_bytes_ -= bytes;
-  } else {
-    if (!file_) file_.emplace(File::temporary());
-    for (const std::string_view array : arrays) file_->append(array);
-    piece.file_offset = file_bytes_;
+void EntryStore::keep_budget(Index added_entries) {
+  unchecked_entries_ += added_entries;
+  if (unchecked_entries_ < budget_bytes_ / 256) return;
+  unchecked_entries_ = 0;
+  Index held = 0;
+  for (const Bucket& bucket : buckets_) held += bucket.words.size() * sizeof(std::uint32_t);
+  if (held <= budget_bytes_) return;
+  if (!file_) file_.emplace(File::temporary());
+  for (Bucket& bucket : buckets_) {
+    const Index bytes = bucket.words.size() * sizeof(std::uint32_t);
+    if (bytes == 0) continue;
+    file_->append(
+        {reinterpret_cast<const char*>(bucket.words.data()), static_cast<std::size_t>(bytes)});
+    bucket.spilled.push_back({file_bytes_, file_bytes_ + bytes});
     file_bytes_ += bytes;
-    piece.rows = {};
+    bucket.words = std::vector<std::uint32_t>();
   }
-  pieces_.push_back(std::move(piece));
 }
 
-compute::SparseRows EntryStore::slice(const Piece& piece, Range cells) const {
-  const Range local{cells.begin - piece.cells.begin, cells.end - piece.cells.begin};
-  compute::SparseRows rows;
-  if (piece.file_offset < 0 || !file_) {
-    rows.append_rows(piece.rows, local);
-    return rows;
+void EntryStore::unpack(Index bucket, Range cells, compute::SparseRows& rows) const {
+  // Where each cell's next entry goes; -1 for those that are not wanted.
+  std::array<Index, kBucketCells> next{};
+  for (Index i = 0; i < kBucketCells; ++i) {
+    const Index cell = bucket * kBucketCells + i;
+    next[i] = cells.contains(cell) ? rows.offsets[cell - cells.begin] : -1;
   }
-  const Index indices_at = piece.file_offset + (piece.cells.size() + 1) * sizeof(Index);
-  const Index values_at = indices_at + piece.entries * sizeof(std::int32_t);
-  rows.offsets = read_back<Index>(*file_, piece.file_offset, {local.begin, local.end + 1});
-  const Range entries{rows.offsets.front(), rows.offsets.back()};
-  for (Index& offset : rows.offsets) offset -= entries.begin;
-  rows.indices = read_back<std::int32_t>(*file_, indices_at, entries);
-  rows.values = read_back<float>(*file_, values_at, entries);
-  return rows;
+  const auto place = [&next, indices = rows.indices.data(),
+                      values = rows.values.data()](const std::vector<std::uint32_t>& words) {
+    for (auto word = words.begin(), end = words.end(); word != end;) {
+      const std::uint32_t head = *word++;
+      const std::uint32_t code = head & 0xff;
+      const std::uint32_t feature = code == kFeatureAndValueFollow ? *word++ : head >> 16;
+      const float value = code == kFeatureAndValueFollow || code == kValueFollows
+                              ? std::bit_cast<float>(*word++)
+                              : static_cast<float>(code);
+      Index& at = next[head >> 8 & 0xff];
+      if (at < 0) continue;
+      indices[at] = static_cast<std::int32_t>(feature);
+      values[at++] = value;
+    }
+  };
+  std::vector<std::uint32_t> words;
+  for (const Range& extent : buckets_[bucket].spilled) {
+    words.resize(extent.size() / sizeof(std::uint32_t));
+    const std::span bytes(reinterpret_cast<char*>(words.data()), extent.size());
+    if (!file_ || file_->read_at(extent.begin, bytes) != extent.size())
+      throw std::runtime_error("a temporary file was cut short");
+    place(words);
+  }
+  place(buckets_[bucket].words);
 }
 
 compute::SparseRows EntryStore::read(Range cells, Index features) const {
-  std::vector<Piece> parts;
-  std::vector<const Piece*> origins;
-  for (const Piece& piece : pieces_) {
-    const Range common{std::max(cells.begin, piece.cells.begin),
-                       std::min(cells.end, piece.cells.end)};
-    if (common.size() <= 0) continue;
-    parts.push_back({.cells = common});
-    origins.push_back(&piece);
-  }
-  parallel::for_each(parts.size(),
-                     [&](Index i) { parts[i].rows = slice(*origins[i], parts[i].cells); });
-
-  const auto for_each_part = [&](Index row, auto visit) {
-    for (const Piece& part : parts) {
-      if (part.cells.contains(cells.begin + row))
-        visit(part.rows, cells.begin + row - part.cells.begin);
-    }
-  };
+  const Range used{cells.begin / kBucketCells,
+                   std::min<Index>(buckets_.size(), (cells.end + kBucketCells - 1) / kBucketCells)};
   compute::SparseRows rows{.columns = features};
-  for (Index row = 0; row < cells.size(); ++row) {
-    rows.offsets.push_back(rows.entries());
-    for_each_part(
-        row, [&](const auto& part, Index i) { rows.offsets.back() += part.row_values(i).size(); });
+  for (Index cell = cells.begin; cell < cells.end; ++cell) {
+    const Index bucket = cell / kBucketCells;
+    rows.offsets.push_back(rows.entries() +
+                           (bucket < used.end ? buckets_[bucket].counts[cell % kBucketCells] : 0));
   }
   rows.indices.resize(rows.entries());
   rows.values.resize(rows.entries());
-  parallel::for_blocks(cells.size(), 64, [&](Range run) {
-    for (Index row = run.begin; row < run.end; ++row) {
-      Index at = rows.offsets[row];
-      for_each_part(row, [&](const auto& part, Index i) {
-        std::ranges::copy(part.row_indices(i), rows.indices.begin() + at);
-        std::ranges::copy(part.row_values(i), rows.values.begin() + at);
-        at += part.row_values(i).size();
-      });
-    }
-  });
+  parallel::for_each(std::max<Index>(0, used.size()),
+                     [&](Index i) { unpack(used.begin + i, cells, rows); });
   return rows;
 }
 

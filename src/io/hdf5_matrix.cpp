@@ -1,6 +1,8 @@
 #include "hdf5_matrix.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
 #include <fmt/core.h>
 
@@ -111,26 +113,10 @@ class CompressedByFeature final : public ScannedMatrix {
  private:
   void scan(Range cells, EntryStore& store) override {
     constexpr Index kEntriesAtOnce = Index{1} << 21;
-    constexpr Index kFeaturesPerTask = 16;
     const std::vector<Index> offsets = lines_.offsets({0, feature_count()});
     for (Index first = 0, last = 0; first < feature_count(); first = last) {
       while (last < feature_count() && offsets[last] - offsets[first] < kEntriesAtOnce) ++last;
-      const SparseRows features = lines_.read({first, last});
-      std::vector<std::vector<Entry>> found(features.rows() / kFeaturesPerTask + 1);
-      parallel::for_blocks(features.rows(), kFeaturesPerTask, [&](Range run) {
-        std::vector<Entry>& entries = found[run.begin / kFeaturesPerTask];
-        if (cells.size() == cell_count()) {
-          entries.reserve(features.offsets[run.end] - features.offsets[run.begin]);
-        }
-        for (Index i = run.begin; i < run.end; ++i) {
-          for (Index at = features.offsets[i]; at < features.offsets[i + 1]; ++at) {
-            if (!cells.contains(features.indices[at])) continue;
-            entries.push_back(
-                {features.indices[at], static_cast<std::int32_t>(first + i), features.values[at]});
-          }
-        }
-      });
-      for (auto& entries : found) store.add(std::move(entries));
+      store.add_features(lines_.read({first, last}), first, cells);
     }
   }
 
@@ -154,38 +140,51 @@ class DenseMatrix final : public MatrixReader {
       const Range part{first, std::min(cells.end, first + step)};
       box_.resize(std::max<Index>(box_.size(), part.size() * features.size()));
       numbers_.read(by_cell_ ? part : features, by_cell_ ? features : part, box_.data());
-      append_non_zeros(part.size(), rows);
+      std::vector<SparseRows> runs((part.size() + kCellsPerTask - 1) / kCellsPerTask);
+      parallel::for_blocks(part.size(), kCellsPerTask, [&](Range run) {
+        runs[run.begin / kCellsPerTask] = non_zeros(part.size(), run);
+      });
+      for (const SparseRows& run : runs) rows.append_rows(run, {0, run.rows()});
     }
     return rows;
   }
 
  private:
-  void append_non_zeros(Index cells, SparseRows& rows) const {
-    // Where cells are columns, a task's 16 cells share each cache line.
-    constexpr Index kCellsPerTask = 16;
+  /// Where cells are columns, these share each cache line.
+  static constexpr Index kCellsPerTask = 16;
+
+  /// The non-zeros of a few of the `cells` in the box.
+  SparseRows non_zeros(Index cells, Range run) const {
+    constexpr Index kTileFeatures = 128;
     const Index features = feature_count();
     const Index cell_step = by_cell_ ? features : 1;
     const Index feature_step = by_cell_ ? 1 : cells;
-    std::vector<SparseRows> parts((cells + kCellsPerTask - 1) / kCellsPerTask);
-    parallel::for_blocks(cells, kCellsPerTask, [&](Range run) {
-      SparseRows& part = parts[run.begin / kCellsPerTask];
-      std::vector<std::int32_t> indices(features);
-      std::vector<float> values(features);
-      for (Index cell = run.begin; cell < run.end; ++cell) {
-        const float* from = &box_[cell * cell_step];
-        Index kept = 0;
-        for (Index feature = 0; feature < features; ++feature) {
+    const auto found = std::make_unique_for_overwrite<std::int32_t[]>(run.size() * features);
+    const auto values = std::make_unique_for_overwrite<float[]>(run.size() * features);
+    std::array<Index, kCellsPerTask> counts{};
+    for (Index first = 0; first < features; first += kTileFeatures) {
+      const Index last = std::min(features, first + kTileFeatures);
+      for (Index i = 0; i < run.size(); ++i) {
+        const float* from = &box_[(run.begin + i) * cell_step];
+        Index at = i * features + counts[i];
+        for (Index feature = first; feature < last; ++feature) {
           const float value = from[feature * feature_step];
-          indices[kept] = static_cast<std::int32_t>(feature);
-          values[kept] = value;
-          kept += value != 0 ? 1 : 0;
+          found[at] = static_cast<std::int32_t>(feature);
+          values[at] = value;
+          at += std::bit_cast<std::uint32_t>(value) != 0 ? 1 : 0;
         }
-        part.indices.insert(part.indices.end(), indices.begin(), indices.begin() + kept);
-        part.values.insert(part.values.end(), values.begin(), values.begin() + kept);
-        part.end_row();
+        counts[i] = at - i * features;
       }
-    });
-    for (const SparseRows& part : parts) rows.append_rows(part, {0, part.rows()});
+    }
+    SparseRows rows;
+    for (Index i = 0; i < run.size(); ++i) {
+      rows.indices.insert(rows.indices.end(), &found[i * features],
+                          &found[i * features] + counts[i]);
+      rows.values.insert(rows.values.end(), &values[i * features],
+                         &values[i * features] + counts[i]);
+      rows.end_row();
+    }
+    return rows;
   }
 
   hdf5::Numbers numbers_;

@@ -79,8 +79,6 @@ char* room_in(std::vector<char>& buffer, Index bytes) {
   return buffer.data();
 }
 
-Range overlap(Range a, Range b) { return {std::max(a.begin, b.begin), std::min(a.end, b.end)}; }
-
 }  // namespace
 
 struct Numbers::Chunk {

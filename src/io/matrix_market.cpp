@@ -17,7 +17,7 @@ void skip_blanks(const char*& at) {
 }
 
 /// Moves `at` past the end of its line, if nothing but blanks are left in it.
-bool take_line_end(const char*& at, const char* end) {
+[[gnu::always_inline]] inline bool take_line_end(const char*& at, const char* end) {
   skip_blanks(at);
   if (at == end) return true;
   if (*at != '\n' && *at != '\r') return false;
@@ -25,7 +25,7 @@ bool take_line_end(const char*& at, const char* end) {
   return true;
 }
 
-bool take_index(const char*& at, Index& index) {
+[[gnu::always_inline]] inline bool take_index(const char*& at, Index& index) {
   skip_blanks(at);
   return take_digits(at, index);
 }
@@ -127,7 +127,7 @@ void MatrixMarket::scan(Range cells, EntryStore& store) {
         if (found > entries_)
           throw InputError(path_,
                            fmt::format("has more than the {} entries that it declares", entries_));
-        store.add(std::move(parsed.entries));
+        store.add(parsed.entries);
       });
   if (found < entries_) {
     throw InputError(

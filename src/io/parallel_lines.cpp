@@ -32,22 +32,28 @@ void parse_lines(const std::string& path, Index skipped_bytes, Index skipped_lin
   std::string text;
   std::string upcoming;
   Index line = skipped_lines;
-  for (reader.next(text, kRoundBytes); !text.empty(); text.swap(upcoming)) {
-    const Index skipped = std::min<Index>(skipped_bytes, text.size());
-    skipped_bytes -= skipped;
-    const auto parts = split_at_lines(std::string_view(text).substr(skipped));
-    std::vector<ParsedLines> results(parts.size());
-    parallel::for_each(parts.size() + 1, [&](Index task) {
-      if (task == 0) return reader.next(upcoming, kRoundBytes);
-      results[task - 1] = parse(parts[task - 1]);
-    });
-    for (ParsedLines& result : results) {
+  std::vector<ParsedLines> earlier;
+  const auto take_earlier = [&] {
+    for (ParsedLines& result : earlier) {
       line += result.lines;
       if (!result.problem.empty())
         throw InputError(path, fmt::format("line {}: {}", line + 1, result.problem));
       take(result);
     }
+  };
+  for (reader.next(text, kRoundBytes); !text.empty(); text.swap(upcoming)) {
+    const Index skipped = std::min<Index>(skipped_bytes, text.size());
+    skipped_bytes -= skipped;
+    const auto parts = split_at_lines(std::string_view(text).substr(skipped));
+    std::vector<ParsedLines> results(parts.size());
+    parallel::for_each(parts.size() + 2, [&](Index task) {
+      if (task == 0) return reader.next(upcoming, kRoundBytes);
+      if (task == 1) return take_earlier();
+      results[task - 2] = parse(parts[task - 2]);
+    });
+    earlier = std::move(results);
   }
+  take_earlier();
 }
 
 }  // namespace priorgraph::io

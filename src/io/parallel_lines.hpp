@@ -24,7 +24,7 @@ struct ParsedLines {
 };
 
 /// Parses a file's lines on all threads while the next ones are inflated, and hands the results to
-/// `take` in order, on the calling thread. The first `skipped_bytes` hold `skipped_lines` lines.
+/// `take` in order, one at a time. The first `skipped_bytes` hold `skipped_lines` lines.
 /// A problem becomes an InputError that names its line.
 void parse_lines(const std::string& path, Index skipped_bytes, Index skipped_lines,
                  const std::function<ParsedLines(std::string_view lines)>& parse,

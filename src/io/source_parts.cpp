@@ -61,7 +61,6 @@ compute::SparseRows ScannedMatrix::read(Range cells) {
 }
 
 void ScannedMatrix::adopt(Range cells, EntryStore store) {
-  store.finish();
   store_.emplace(std::move(store));
   held_ = cells;
 }

@@ -42,9 +42,7 @@ RowTexts scan_file(const std::string& path, const TextColumns& columns, bool cel
       parsed.entries[kept] = entry;
       kept += cells.contains(entry.cell) ? 1 : 0;
     }
-    parsed.entries.resize(kept);
-    if (2 * kept < parsed.entries.capacity()) parsed.entries.shrink_to_fit();
-    store.add(std::move(parsed.entries));
+    store.add(std::span(parsed.entries).first(kept));
   };
   parse_lines(
       path, columns.layout.body_offset, columns.layout.lines_before_body,

@@ -149,20 +149,25 @@ TEST(MatrixMarket, IsReadInAnyOrderOfEntries) {
 }
 
 TEST(EntryStore, GivesTheSameRowsFromMemoryAndFromDisk) {
-  const Matrix counts = random_counts(90, 40);
-  for (const Index budget : {0, 4000, 1 << 20}) {
+  constexpr int kCells = 600;
+  constexpr int kSpacing = 3000;
+  Matrix values = random_counts(kCells, 40);
+  for (float& value : values.values) value *= 1.5F;
+  for (const Index budget : {0, 9000, 1 << 20}) {
     EntryStore store(budget);
-    for (int gene = 0; gene < 40; ++gene) {
+    for (int gene = 0; gene < values.columns; ++gene) {
       std::vector<Entry> entries;
-      for (int cell = 0; cell < 90; ++cell) {
-        if (counts(cell, gene) != 0) entries.push_back({cell, gene, counts(cell, gene)});
+      for (int cell = 0; cell < kCells; ++cell) {
+        if (values(cell, gene) != 0) entries.push_back({cell, kSpacing * gene, values(cell, gene)});
       }
       store.add(entries);
-      if (gene % 8 == 7) store.finish();
     }
-    for (const Range cells : {Range{0, 90}, Range{17, 18}, Range{40, 77}}) {
-      EXPECT_TRUE(store.read(cells, 40) == rows_of(counts, cells));
+    for (const Range cells : {Range{0, kCells}, Range{17, 18}, Range{250, 520}}) {
+      SparseRows expected = rows_of(values, cells);
+      for (std::int32_t& gene : expected.indices) gene *= kSpacing;
+      EXPECT_TRUE(store.read(cells, values.columns) == expected);
     }
+    EXPECT_EQ(store.read({5000, 5002}, 1).offsets, (std::vector<Index>{0, 0, 0}));
   }
 }
 

@@ -15,6 +15,11 @@ struct Range {
   bool contains(Index i) const { return begin <= i && i < end; }
 };
 
+/// Its size is zero or less where they have nothing in common.
+inline Range overlap(Range a, Range b) {
+  return {a.begin > b.begin ? a.begin : b.begin, a.end < b.end ? a.end : b.end};
+}
+
 /// Piece `part` of `total` items cut into `parts` near-equal runs.
 inline Range even_share(Index total, Index part, Index parts) {
   return {total * part / parts, total * (part + 1) / parts};
