@@ -33,7 +33,7 @@ std::vector<std::string> name_genes(std::vector<std::string> known, Index count)
     return std::pair(compute::key_of(name), std::string_view(name));
   };
   std::ranges::sort(known, {}, shuffled);
-  known.erase(std::ranges::unique(known).begin(), known.end());
+  known.erase(std::unique(known.begin(), known.end()), known.end());
   known.resize(std::min(count, std::ssize(known)));
   std::ranges::sort(known);
   std::vector<std::string> names = known;
