@@ -73,6 +73,8 @@ void DrugModelFlags::declare(Flags& flags) {
            {.least = 2, .most = 1024})
       .add("neighbours", &network.graph.neighbours, "the most that a sample has in a graph",
            {.least = 1, .most = 256})
+      .add("loop-weight X", &network.graph.loop_weight,
+           "of a sample itself, beside 1 for a neighbour", {.least = 0.01, .most = 1e6})
       .add("walks", &network.graph.walks.walks, "from each sample, for PPMI; 0 leaves PPMI out",
            {.most = 1000})
       .add("hidden", &network.training.hidden, "width of the first layer",

@@ -120,6 +120,7 @@ GraphFit fit_graph_model(Device& device, const GraphTraining& training, const Pr
                 .tie_order = priors::tie_order(training.genes.front().names),
                 .neighbours = graph::neighbour_count(options.graph, training.features.rows),
                 .channel_weight = options.graph.search.channel_weight,
+                .loop_weight = options.graph.loop_weight,
                 .branch_share = options.branch_share}};
   GraphModel& model = fit.model;
   const Matrix coordinates = multiply(device, training.features, model.loadings);
@@ -155,8 +156,8 @@ Matrix predict(Device& device, const GraphModel& model, const Matrix& features) 
     neighbours.push_back(graph::nearest_rows(device, lend(device, points), view,
                                              std::min(model.neighbours, view.rows)));
   }
-  const learn::Outputs outputs =
-      predict_attached(device, model.network, model.anchors, neighbours, coordinates);
+  const learn::Outputs outputs = predict_attached(device, model.network, model.anchors, neighbours,
+                                                  model.loop_weight, coordinates);
   return blend(outputs.own, outputs.graph, model.branch_share);
 }
 

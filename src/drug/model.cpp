@@ -47,7 +47,7 @@ std::vector<std::int32_t> inner_folds(const Panel& panel, std::span<const Index>
 // drug has. The factor that undoes this starts from the variance that filling lost.
 std::vector<float> stretch_factors(const Matrix& scores, const Matrix& filled,
                                    const Matrix& held_out) {
-  constexpr double kPriorWeight = 50;
+  constexpr double kPriorWeight = 200;
   std::vector<float> factors(scores.columns, 1);
   for (Index drug = 0; drug < scores.columns; ++drug) {
     double count = 0, measured_squares = 0, filled_squares = 0, product = 0, predicted_squares = 0;

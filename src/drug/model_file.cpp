@@ -38,6 +38,7 @@ void for_each_part(Trained& trained, const Visit& visit) {
   visit("graph/tie_order", graph.tie_order);
   visit("graph/neighbours", graph.neighbours);
   visit("graph/channel_weight", graph.channel_weight);
+  visit("graph/loop_weight", graph.loop_weight);
   visit("graph/branch_share", graph.branch_share);
   visit("graph/weights", graph.network.weights);
   visit("graph/first_messages", graph.anchors.first_messages);

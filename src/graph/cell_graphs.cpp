@@ -45,9 +45,10 @@ CellGraphs build_cell_graphs(compute::Device& device, compute::Matrix expression
     if (options.walks.walks > 0) {
       const compute::Key seed = compute::mix(options.seed, graphs.ppmi.size());
       Edges counts = count_walks(device, adjacency, graphs.placement.keys(), seed, options.walks);
-      graphs.ppmi.push_back(with_loops(ppmi(adjacency.vertices, std::move(counts))));
+      graphs.ppmi.push_back(
+          with_loops(ppmi(adjacency.vertices, std::move(counts)), options.loop_weight));
     }
-    adjacency = with_loops(std::move(adjacency));
+    adjacency = with_loops(std::move(adjacency), options.loop_weight);
   }
   return graphs;
 }

@@ -76,13 +76,13 @@ std::vector<float> with_ghost_values(const Graph& graph, std::vector<float> valu
   return values;
 }
 
-Graph with_loops(Graph graph) {
+Graph with_loops(Graph graph, float weight) {
   compute::SparseRows rows{.columns = graph.rows.columns};
   rows.indices.reserve(graph.rows.entries() + graph.rows.rows());
   rows.values.reserve(rows.indices.capacity());
   for (std::int32_t i = 0; i < graph.rows.rows(); ++i) {
     rows.append_rows(graph.rows, {i, i + 1});
-    rows.push(i, 1);
+    rows.push(i, weight);
     ++rows.offsets.back();
   }
   graph.rows = std::move(rows);

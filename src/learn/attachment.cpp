@@ -8,6 +8,9 @@ namespace priorgraph::learn {
 namespace kernel = compute::kernel;
 using compute::Matrix;
 
+// Making a nearest-neighbour graph symmetric raises its mean degree by about this much.
+constexpr float kEdgesPerNeighbour = 1.4F;
+
 Anchors make_anchors(compute::Device& device, const Network& network, const Branches& branches,
                      const Matrix& features) {
   const NetworkShape& shape = network.shape;
@@ -30,7 +33,7 @@ Anchors make_anchors(compute::Device& device, const Network& network, const Bran
 }
 
 Outputs predict_attached(compute::Device& device, const Network& network, const Anchors& anchors,
-                         const std::vector<compute::Dense<Index>>& neighbours,
+                         const std::vector<compute::Dense<Index>>& neighbours, float loop_weight,
                          const Matrix& features) {
   const NetworkShape& shape = network.shape;
   const Index rows = features.rows;
@@ -42,7 +45,9 @@ Outputs predict_attached(compute::Device& device, const Network& network, const 
   const auto output = compute::zeros(device, rows, shape.outputs);
   for (Index channel = 0; channel < shape.channels; ++channel) {
     // The new vertex's row of the normalised graph, taking its neighbours' degrees to be its own.
-    const float share = 1.F / (neighbours[channel].columns + 1);
+    const float own_share =
+        loop_weight / (loop_weight + kEdgesPerNeighbour * neighbours[channel].columns);
+    const float share = (1 - own_share) / neighbours[channel].columns;
     compute::SparseRows edges{.columns = anchors.first_messages.rows};
     for (Index i = 0; i < rows; ++i) {
       for (const Index neighbour : neighbours[channel].row(i)) edges.push(neighbour, share);
@@ -51,7 +56,7 @@ Outputs predict_attached(compute::Device& device, const Network& network, const 
     const auto layer = [&](const Matrix& messages, compute::In own, compute::In by,
                            compute::Out to) {
       device.multiply(lend(device, edges), lend(device, messages), to);
-      device.multiply(own, by, to, {.scale = share, .keep = 1});
+      device.multiply(own, by, to, {.scale = own_share, .keep = 1});
       device.run(rows, kernel::Activate{to});
     };
     layer(anchors.first_messages, inputs, layers.first, hidden);

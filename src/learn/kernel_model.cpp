@@ -99,6 +99,7 @@ std::vector<float> relevance_weights(Device& device, const Matrix& features, Mat
   compute::scale_columns(scores, damping);
   std::vector<float> weights =
       squared_lengths(multiply(device, features, scores, {.transpose_a = true}));
+
   const double total = std::reduce(weights.begin(), weights.end(), 0.0);
   for (float& weight : weights)
     weight = std::sqrt(total > 0 ? weight / total : 1.0 / weights.size());
@@ -137,9 +138,12 @@ std::vector<Matrix> cross_validate(Device& device, const Matrix& features,
   return predictions;
 }
 
-/// For each setting, the components of the bands that it predicts best.
-std::vector<std::vector<Index>> choose_settings(const std::vector<Matrix>& predictions,
-                                                const Matrix& scores) {
+/// Settings by components. Within a band, a setting counts by the likelihood of its errors, so that
+/// near ties are averaged and not decided by chance.
+Matrix weigh_settings(const std::vector<Matrix>& predictions, const Matrix& scores) {
+  // Half of what independent normal errors would give, as the folds share their training rows.
+  constexpr double kSharpness = 0.25;
+  constexpr double kNegligible = 0.1;
   compute::Precise errors(band_of(scores.columns - 1) + 1, kSettings.size());
   for (Index s = 0; s < errors.columns; ++s) {
     std::vector<double> squares(scores.columns);
@@ -151,12 +155,19 @@ std::vector<std::vector<Index>> choose_settings(const std::vector<Matrix>& predi
     }
     for (Index j = 0; j < scores.columns; ++j) errors(band_of(j), s) += squares[j];
   }
-  std::vector<std::vector<Index>> chosen(kSettings.size());
+  Matrix shares(errors.columns, scores.columns);
   for (Index j = 0; j < scores.columns; ++j) {
     const auto band = errors.row(band_of(j));
-    chosen[std::ranges::min_element(band) - band.begin()].push_back(j);
+    const double least = std::ranges::min(band);
+    std::array<double, kSettings.size()> odds{};
+    std::ranges::transform(band, odds.begin(), [&](double error) {
+      return std::max(0.0, std::exp(kSharpness * scores.rows * (least - error) / (least + 1e-12)) -
+                               kNegligible);
+    });
+    for (Index s = 0; s < shares.rows; ++s)
+      shares(s, j) = odds[s] / std::reduce(odds.begin(), odds.end());
   }
-  return chosen;
+  return shares;
 }
 
 }  // namespace
@@ -165,7 +176,7 @@ KernelFit fit_kernel_model(Device& device, const Matrix& features, const Matrix&
                            std::span<const std::int32_t> folds) {
   const Components components = principal_responses(device, responses);
   const std::vector<Matrix> predictions = cross_validate(device, features, components, folds);
-  const auto chosen = choose_settings(predictions, components.scores);
+  const Matrix shares = weigh_settings(predictions, components.scores);
 
   const Matrix zeros(responses.rows, responses.columns);
   KernelFit fit{{.radial = zeros, .linear = zeros}, zeros};
@@ -174,16 +185,20 @@ KernelFit fit_kernel_model(Device& device, const Matrix& features, const Matrix&
   model.support = weighted(features, model.weights);
   const Kernels kernels(device, model.support, model.support);
   for (std::size_t s = 0; s < kSettings.size(); ++s) {
-    if (chosen[s].empty()) continue;
-    const Matrix axes = select_columns(components.axes, chosen[s]);
+    std::vector<Index> chosen;
+    for (Index j = 0; j < shares.columns; ++j) {
+      if (shares(s, j) > 0) chosen.push_back(j);
+    }
+    if (chosen.empty()) continue;
+    const Matrix axes = select_columns(weighted(components.axes, shares.row(s)), chosen);
     const auto by_response = [&](const Matrix& by_component) {
       return multiply(device, by_component, axes, {.transpose_b = true});
     };
-    const Matrix coefficients = by_response(
-        kernels.coefficients(kSettings[s], select_columns(components.scores, chosen[s])));
+    const Matrix coefficients =
+        by_response(kernels.coefficients(kSettings[s], select_columns(components.scores, chosen)));
     compute::add_scaled(model.radial, coefficients, 1);
     compute::add_scaled(model.linear, coefficients, kSettings[s].linear);
-    compute::add_scaled(fit.held_out, by_response(select_columns(predictions[s], chosen[s])), 1);
+    compute::add_scaled(fit.held_out, by_response(select_columns(predictions[s], chosen)), 1);
   }
   return fit;
 }

@@ -16,13 +16,15 @@ inline constexpr std::array kChannelNames{"pathway", "ligand-receptor"};
 using Priors = std::array<priors::GeneSets, kChannelNames.size()>;
 
 struct GraphModelOptions {
-  Index components = 64;
+  Index components = 94;
   /// As in ridge regression, for features whose variances add up to 1.
-  float penalty = 2;
+  float penalty = 1.5F;
   /// What the graph branches count for, beside the path from the sample's own features.
   float branch_share = 0.4F;
-  graph::GraphOptions graph;
-  learn::TrainingOptions training{.embedding = 16, .steps = 40, .learning_rate = 0.02F};
+  /// Neighbouring cell lines are no replicates, so a line counts about as much as all of its own.
+  graph::GraphOptions graph{.loop_weight = 20};
+  learn::TrainingOptions training{
+      .hidden = 64, .embedding = 32, .steps = 40, .learning_rate = 0.02F};
 };
 
 struct GraphModel {
@@ -34,6 +36,7 @@ struct GraphModel {
   std::vector<compute::Matrix> views;
   Index neighbours = 0;
   float channel_weight = 0;
+  float loop_weight = 0;
   float branch_share = 0;
   learn::Network network;
   learn::Anchors anchors;

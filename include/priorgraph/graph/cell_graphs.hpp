@@ -16,6 +16,8 @@ struct GraphOptions {
   /// Small data sets get this share of their cells instead, and at least 2, so that a rare type's
   /// neighbours are still of its own kind.
   float neighbour_share = 1.F / 30;
+  /// Of a cell itself, beside 1 for each neighbour.
+  float loop_weight = 1;
   NeighbourOptions search;
   /// With no walks there are no PPMI graphs.
   WalkOptions walks;

@@ -39,8 +39,8 @@ std::vector<std::vector<Index>> request_rows(const parallel::Partition& vertices
 /// One value for each own vertex, followed by the ghosts' values. Collective.
 std::vector<float> with_ghost_values(const Graph& graph, std::vector<float> values);
 
-/// Adds the identity. A loop that the graph had stays a separate entry.
-Graph with_loops(Graph graph);
+/// Adds the identity, times `weight`. A loop that the graph had stays a separate entry.
+Graph with_loops(Graph graph, float weight = 1);
 
 /// D^-1/2 G D^-1/2, where D holds the row sums, which must be positive. Collective.
 Graph normalised(Graph graph);

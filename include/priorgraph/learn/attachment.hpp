@@ -21,7 +21,7 @@ Anchors make_anchors(compute::Device& device, const Network& network, const Bran
 /// `neighbours` has, for each channel, the training rows that each new sample is joined to.
 /// The outputs are values, so the head must be kRegress.
 Outputs predict_attached(compute::Device& device, const Network& network, const Anchors& anchors,
-                         const std::vector<compute::Dense<Index>>& neighbours,
+                         const std::vector<compute::Dense<Index>>& neighbours, float loop_weight,
                          const compute::Matrix& features);
 
 }  // namespace priorgraph::learn
