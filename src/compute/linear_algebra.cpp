@@ -10,6 +10,8 @@
 #define HAVE_LAPACK_CONFIG_H
 #include <lapacke.h>
 
+#include "cpu/kernels.hpp"
+#include "priorgraph/compute/row_kernels.hpp"
 #include "priorgraph/parallel/threads.hpp"
 
 namespace priorgraph::compute {
@@ -153,6 +155,11 @@ void scale_columns(Matrix& matrix, std::span<const float> scales) {
 #pragma omp simd
     for (Index j = 0; j < matrix.columns; ++j) row[j] *= scales[j];
   }
+}
+
+void softmax_rows(Matrix& matrix) {
+  cpu::run(matrix.rows,
+           kernel::Softmax{{matrix.values.data(), matrix.rows, matrix.columns, matrix.columns}});
 }
 
 void subtract_from_rows(Matrix& matrix, std::span<const float> row) {

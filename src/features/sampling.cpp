@@ -92,4 +92,9 @@ std::vector<Index> stratified_sample(const parallel::Comm& comm,
   return rows;
 }
 
+std::vector<Index> uniform_sample(const parallel::Comm& comm, std::span<const Key> keys,
+                                  Index total) {
+  return stratified_sample(comm, std::vector<std::int32_t>(keys.size()), 1, keys, total);
+}
+
 }  // namespace priorgraph::features

@@ -51,6 +51,7 @@ void add_scaled(Matrix& to, const Matrix& from, float scale);
 /// (1 - share) * a + share * b
 Matrix blend(Matrix a, const Matrix& b, float share);
 void scale_columns(Matrix& matrix, std::span<const float> scales);
+void softmax_rows(Matrix& matrix);
 void subtract_from_rows(Matrix& matrix, std::span<const float> row);
 /// Scales each row that is not zero to this length.
 void normalise_rows(Matrix& matrix, float length = 1);

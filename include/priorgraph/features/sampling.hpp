@@ -19,4 +19,8 @@ std::vector<Index> stratified_sample(const parallel::Comm& comm,
                                      std::span<const std::int32_t> groups, Index group_count,
                                      std::span<const compute::Key> keys, Index total);
 
+/// The same, for cells of one group. Collective.
+std::vector<Index> uniform_sample(const parallel::Comm& comm, std::span<const compute::Key> keys,
+                                  Index total);
+
 }  // namespace priorgraph::features

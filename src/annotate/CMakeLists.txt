@@ -1,0 +1,1 @@
+priorgraph_module(annotate PUBLIC priorgraph_learn priorgraph_markers priorgraph_priors)

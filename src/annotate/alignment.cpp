@@ -1,0 +1,161 @@
+#include "priorgraph/annotate/alignment.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "priorgraph/compute/array.hpp"
+#include "priorgraph/compute/linear_algebra.hpp"
+#include "priorgraph/compute/rows.hpp"
+
+namespace priorgraph::annotate {
+namespace {
+
+using compute::Matrix;
+using compute::Precise;
+
+constexpr int kPasses = 4;
+constexpr float kSharpness = 30;
+// How far a centroid moves towards its query cells, by the last pass.
+constexpr double kCentroidStep = 0.5;
+
+// How much a mean of this many cells is believed.
+double trust(double cells) { return cells / (cells + 10); }
+
+// Each type's share of each cell, and of each batch.
+struct SoftLabels {
+  Matrix shares;
+  Precise batch_cells;
+  std::vector<double> cells;
+};
+
+SoftLabels soft_labels(const parallel::Comm& comm, Matrix scores, const std::vector<double>& before,
+                       std::span<const std::int32_t> batches, Index batch_count) {
+  // Favouring the large types stops an absent one from growing by splitting one of them.
+  std::vector<float> prior(scores.columns);
+  std::ranges::transform(before, prior.begin(),
+                         [](double cells) { return 3 * std::log(cells + 100); });
+  for (Index i = 0; i < scores.rows; ++i) {
+    for (Index type = 0; type < scores.columns; ++type)
+      scores(i, type) = kSharpness * scores(i, type) + prior[type];
+  }
+  compute::softmax_rows(scores);
+  SoftLabels labels{{}, {batch_count, scores.columns}, std::vector<double>(scores.columns, 1e-6)};
+  for (Index i = 0; i < scores.rows; ++i) {
+    for (Index type = 0; type < scores.columns; ++type)
+      labels.batch_cells(batches[i], type) += scores(i, type);
+  }
+  comm.sum_each<double>(labels.batch_cells.values);
+  for (Index i = 0; i < batch_count * scores.columns; ++i) {
+    labels.cells[i % scores.columns] += labels.batch_cells.values[i];
+  }
+  labels.shares = std::move(scores);
+  return labels;
+}
+
+// Types by genes: the mean of each type's cells, less its centroid.
+Matrix differences(const parallel::Comm& comm, const compute::SparseRows& by_gene,
+                   const SoftLabels& labels, const Matrix& centroids) {
+  const Precise sums = compute::cross_product(comm, by_gene, labels.shares);
+  Matrix result(centroids.rows, centroids.columns);
+  for (Index type = 0; type < result.rows; ++type) {
+    for (Index gene = 0; gene < result.columns; ++gene) {
+      result(type, gene) = sums(gene, type) / labels.cells[type] - centroids(type, gene);
+    }
+  }
+  return result;
+}
+
+// Sum of trust * difference over sum of trust + 1, as weights on the types; the 1 shrinks it.
+Matrix shift_weights(const Precise& cells) {
+  Matrix weights(cells.rows, cells.columns);
+  for (Index row = 0; row < cells.rows; ++row) {
+    double total = 1;
+    for (const double count : cells.row(row)) total += trust(count);
+    for (Index type = 0; type < cells.columns; ++type)
+      weights(row, type) = trust(cells(row, type)) / total;
+  }
+  return weights;
+}
+
+// Each batch's own shift from the centroids `expected`, by the rule for the whole query.
+Matrix batch_shifts(compute::Device& device, const compute::SparseRows& profiles,
+                    std::span<const std::int32_t> batches, const SoftLabels& labels,
+                    const Matrix& expected) {
+  const Matrix weights = shift_weights(labels.batch_cells);
+  Precise sums(weights.rows, profiles.columns);
+  for (Index i = 0; i < profiles.rows(); ++i) {
+    double weight = 0;
+    for (Index type = 0; type < weights.columns; ++type) {
+      weight += labels.shares(i, type) * weights(batches[i], type) /
+                (labels.batch_cells(batches[i], type) + 1e-6);
+    }
+    for (Index at = profiles.offsets[i]; at < profiles.offsets[i + 1]; ++at) {
+      sums(batches[i], profiles.indices[at]) += weight * profiles.values[at];
+    }
+  }
+  device.comm().sum_each<double>(sums.values);
+  Matrix shifts = compute::convert<float>(sums);
+  compute::add_scaled(shifts, multiply(device, weights, expected), -1);
+  return shifts;
+}
+
+}  // namespace
+
+Matrix origins_at(Matrix shifts, std::span<const float> centre) {
+  for (Index i = 0; i < shifts.rows * shifts.columns; ++i)
+    shifts.values[i] += centre[i % shifts.columns];
+  return shifts;
+}
+
+Matrix project_from(compute::Device& device, const compute::SparseRows& profiles,
+                    std::span<const std::int32_t> batches, const Matrix& origins,
+                    const Matrix& loadings) {
+  Matrix scores = multiply(device, profiles, loadings);
+  const Matrix offsets = multiply(device, origins, loadings);
+  for (Index i = 0; i < scores.rows; ++i) {
+    std::ranges::transform(scores.row(i), offsets.row(batches[i]), scores.row(i).begin(),
+                           std::minus());
+  }
+  return scores;
+}
+
+Alignment align(compute::Device& device, const Discriminant& discriminant,
+                const compute::SparseRows& profiles, std::span<const std::int32_t> batches,
+                Index batch_count) {
+  const Matrix& centroids = discriminant.centroids;
+  const compute::SparseRows by_gene = compute::transpose(profiles);
+  Alignment alignment{Matrix(batch_count, centroids.columns),
+                      make_scorer(device, centroids, discriminant.noise)};
+  SoftLabels labels{.cells = std::vector<double>(centroids.rows)};
+  for (int pass = 1; pass <= kPasses; ++pass) {
+    labels = soft_labels(device.comm(),
+                         project_from(device, profiles, batches,
+                                      origins_at(alignment.shifts, alignment.scorer.centre),
+                                      alignment.scorer.weights),
+                         labels.cells, batches, batch_count);
+    Matrix difference = differences(device.comm(), by_gene, labels, centroids);
+    const Matrix common =
+        multiply(device, shift_weights(Precise::of(1, centroids.rows, labels.cells)), difference);
+    alignment.shifts = common;
+    if (batch_count > 1) {
+      alignment.shifts = origins_at(
+          batch_shifts(device, profiles, batches, labels, origins_at(centroids, common.values)),
+          common.values);
+    }
+    const Matrix shifted = multiply(device, compute::convert<float>(labels.batch_cells),
+                                    alignment.shifts, {.transpose_a = true});
+    Matrix moved = centroids;
+    for (Index type = 0; type < moved.rows; ++type) {
+      const double step = kCentroidStep * pass / kPasses * trust(labels.cells[type]);
+      for (Index gene = 0; gene < moved.columns; ++gene) {
+        moved(type, gene) +=
+            step * (difference(type, gene) - shifted(type, gene) / labels.cells[type]);
+      }
+    }
+    alignment.scorer = make_scorer(device, std::move(moved), discriminant.noise);
+  }
+  return alignment;
+}
+
+}  // namespace priorgraph::annotate

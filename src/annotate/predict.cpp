@@ -1,0 +1,233 @@
+#include "priorgraph/annotate/predict.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "marker_methods.hpp"
+#include "novelty.hpp"
+#include "priorgraph/annotate/train.hpp"
+#include "priorgraph/compute/linear_algebra.hpp"
+#include "priorgraph/compute/rows.hpp"
+#include "priorgraph/features/sampling.hpp"
+#include "priorgraph/parallel/threads.hpp"
+
+namespace priorgraph::annotate {
+namespace {
+
+using compute::Device;
+using compute::Matrix;
+using Stage = parallel::Log::Stage;
+
+constexpr float kNoveltyOfEmptyCell = 100;
+
+// What one part of the query yields; a row for each of its cells on this rank.
+struct PartResult {
+  Matrix probabilities;
+  Matrix evidence;
+  Matrix embedding;
+};
+
+// Sets each cell's key, and returns its batch, or -1 if it has none of the profile genes.
+std::vector<std::int32_t> scan(const parallel::Comm& comm, const Model& model,
+                               const features::Cells& query, std::span<const std::int32_t> batches,
+                               std::vector<compute::Key>& keys, parallel::Log& log) {
+  std::vector<std::int32_t> groups(batches.begin(), batches.end());
+  const auto is_chosen = [&](std::int32_t gene) { return model.profile.column_of_gene[gene] >= 0; };
+  comm.agree([&] {
+    query.for_each_block([&](Index first, const compute::SparseRows& block) {
+      features::write_cell_keys(block, std::span(keys).subspan(first));
+      for (Index i = 0; i < block.rows(); ++i) {
+        if (std::ranges::none_of(block.row_indices(i), is_chosen)) groups[first + i] = -1;
+      }
+      log.progress(first + block.rows(), query.count());
+    });
+  });
+  return groups;
+}
+
+// Runs of cells are dealt out by their place in the file, so that each part is a fair sample of
+// it, can be read quickly, and is the same at any number of ranks.
+std::vector<std::vector<Index>> split_into_parts(const parallel::Comm& comm,
+                                                 std::span<const std::int32_t> groups,
+                                                 Index part_cells) {
+  constexpr Index kRunLength = 256;
+  const Index usable = std::ranges::count_if(groups, [](std::int32_t group) { return group >= 0; });
+  const std::vector<Index> offsets = comm.offsets_of(usable);
+  std::vector<std::vector<Index>> parts((offsets.back() + part_cells - 1) / part_cells);
+  Index number = offsets[comm.rank()];
+  for (Index row = 0; row < std::ssize(groups); ++row) {
+    if (groups[row] >= 0) parts[number++ / kRunLength % parts.size()].push_back(row);
+  }
+  return parts;
+}
+
+std::int32_t largest(std::span<const float> values) {
+  return static_cast<std::int32_t>(std::ranges::max_element(values) - values.begin());
+}
+
+// The network and the discriminant, as a product of experts.
+Matrix combine(learn::Outputs network, Matrix scores, const ModelOptions& options) {
+  parallel::for_blocks(std::ssize(scores.values), 1 << 14, [&](Range range) {
+    for (Index i = range.begin; i < range.end; ++i) {
+      const float probability =
+          std::lerp(network.graph.values[i], network.own.values[i], options.own_share);
+      scores.values[i] =
+          options.discriminant_weight * scores.values[i] + std::log(probability + 1e-4F);
+    }
+  });
+  compute::softmax_rows(scores);
+  return scores;
+}
+
+class PartPredictor {
+ public:
+  Device& device;
+  const Model& model;
+  const features::Cells& query;
+  const Encoder& encoder;
+  const QuerySpace& space;
+  const ModelOptions& options;
+  parallel::Log& log;
+
+  PartResult operator()(std::span<const Index> rows, std::span<const std::int32_t> batches,
+                        std::span<const compute::Key> keys) const {
+    const Stage projecting(log, "projecting the query");
+    QueryCoordinates coordinates = project_query(device, model, space, encoder, rows, batches, log);
+    graph::GraphOptions graph_options = options.graph;
+    if (!options.uses_network()) graph_options.walks.walks = 0;
+    graph::CellGraphs graphs = graph::build_cell_graphs(
+        device, coordinates.own, std::move(coordinates.channels), keys, graph_options, log);
+
+    const Stage predicting(log, "prediction");
+    const Smoother smoother(device, graphs.placement, graphs.nearest.value());
+    PartResult result{.embedding = network_input(std::move(coordinates.reference))};
+    if (options.uses_network()) {
+      learn::Outputs network = learn::predict(
+          device, model.network, learn::to_branches(device, std::move(graphs)), result.embedding);
+      result.probabilities = combine(std::move(network), std::move(coordinates.scores), options);
+      const Matrix neighbours = smoother.mutual(result.probabilities);
+      for (float& probability : result.probabilities.values) probability *= 1 - options.smoothing;
+      compute::add_scaled(result.probabilities, neighbours, options.smoothing);
+    } else {
+      result.probabilities = marker_probabilities(device, model, query.subset(rows));
+    }
+
+    std::vector<std::int32_t> best(rows.size());
+    std::vector<float> confidence(rows.size());
+    for (Index i = 0; i < std::ssize(rows); ++i) {
+      best[i] = largest(result.probabilities.row(i));
+      confidence[i] = result.probabilities(i, best[i]);
+    }
+    result.evidence =
+        gather_evidence(device, model, space, coordinates, smoother, best, confidence);
+    return result;
+  }
+};
+
+void set_call(const Types& types, Index cell, std::span<const float> probabilities,
+              Annotations& annotations) {
+  const std::int32_t best = annotations.best[cell] = largest(probabilities);
+  annotations.confidence[cell] = std::min(probabilities[best], 1.F);
+  float coarse = 0;
+  for (std::size_t type = 0; type < types.coarse_of_type.size(); ++type) {
+    if (types.coarse_of_type[type] == types.coarse_of_type[best]) coarse += probabilities[type];
+  }
+  annotations.coarse_confidence[cell] = std::min(coarse, 1.F);
+  if (annotations.probabilities.columns > 0) {
+    std::ranges::copy(probabilities, annotations.probabilities.row(cell).begin());
+  }
+}
+
+// Empty cells say nothing, so they get the reference's proportions.
+void call_empty_cells(const Types& types, std::span<const std::int32_t> groups,
+                      Annotations& annotations) {
+  std::vector<float> shares(types.cells.begin(), types.cells.end());
+  const float total = std::accumulate(shares.begin(), shares.end(), 0.F);
+  for (float& share : shares) share /= total;
+  for (Index cell = 0; cell < std::ssize(groups); ++cell) {
+    if (groups[cell] >= 0) continue;
+    set_call(types, cell, shares, annotations);
+    annotations.novelty[cell] = kNoveltyOfEmptyCell;
+  }
+}
+
+PartResult predict_or_resume(const std::string& stage_name, Index cells,
+                             const std::function<PartResult()>& predict,
+                             io::Checkpoints& checkpoints, parallel::Log& log) {
+  if (auto saved = checkpoints.find(stage_name)) {
+    log.note("resuming after " + stage_name + " of the query");
+    return {saved->get_rows<float>("probabilities", cells),
+            saved->get_rows<float>("evidence", cells), saved->get_rows<float>("embedding", cells)};
+  }
+  PartResult result = predict();
+  checkpoints.offer(stage_name, [&](io::SavedStage& stage) {
+    stage.put_rows("probabilities", result.probabilities);
+    stage.put_rows("evidence", result.evidence);
+    stage.put_rows("embedding", result.embedding);
+  });
+  return result;
+}
+
+}  // namespace
+
+Annotations predict(Device& device, const Model& model, const features::Cells& query,
+                    std::span<const std::int32_t> batches, const ModelOptions& options,
+                    const QueryOptions& query_options, io::Checkpoints& checkpoints,
+                    parallel::Log& log) {
+  const parallel::Comm& comm = device.comm();
+  const Index cells = query.count();
+  Annotations annotations{
+      .best = std::vector<std::int32_t>(cells),
+      .confidence = std::vector<float>(cells),
+      .coarse_confidence = std::vector<float>(cells),
+      .novelty = std::vector<float>(cells),
+      .probabilities = Matrix(cells, query_options.keep_probabilities ? model.types.size() : 0),
+      .embedding = Matrix(cells, model.axes.columns),
+      .keys = std::vector<compute::Key>(cells),
+      .unknown_threshold = query_options.unknown_threshold};
+  const Stage reading(log, "reading the query");
+  const std::vector<std::int32_t> groups = scan(comm, model, query, batches, annotations.keys, log);
+  if (const Index empty = comm.sum<Index>(std::ranges::count(groups, -1)); empty > 0) {
+    log.warn(
+        fmt::format("{} query cells express none of the chosen genes, and are Unknown", empty));
+  }
+  const auto parts = split_into_parts(comm, groups, query_options.graph_cells);
+  Matrix evidence(cells, kEvidenceColumns);
+  if (!parts.empty()) {
+    const Index batch_count = 1 + comm.max(batches.empty() ? 0 : std::ranges::max(batches));
+    const Index sample_cells = std::max(2 * sample_size({}, model.types.size()), 200 * batch_count);
+    const std::vector<Index> sample =
+        features::stratified_sample(comm, groups, batch_count, annotations.keys, sample_cells);
+    const compute::SparseRows sampled = read_rows(comm, query, sample);
+
+    const Stage aligning(log, "alignment");
+    const Encoder encoder(device, query, model.profile, !model.channels.empty(), sampled, sample);
+    const QuerySpace space = fit_query_space(
+        device, model, encoder.sample(), compute::select_rows(groups, sample),
+        compute::select_rows(annotations.keys, sample), batch_count, !query_options.no_alignment);
+    const PartPredictor predictor{device, model, query, encoder, space, options, log};
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      const std::vector<Index>& rows = parts[part];
+      const PartResult result = predict_or_resume(
+          fmt::format("part-{}", part + 1), std::ssize(rows),
+          [&] {
+            return predictor(rows, compute::select_rows(groups, rows),
+                             compute::select_rows(annotations.keys, rows));
+          },
+          checkpoints, log);
+      for (Index i = 0; i < std::ssize(rows); ++i) {
+        set_call(model.types, rows[i], result.probabilities.row(i), annotations);
+        std::ranges::copy(result.evidence.row(i), evidence.row(rows[i]).begin());
+        std::ranges::copy(result.embedding.row(i), annotations.embedding.row(rows[i]).begin());
+      }
+    }
+    annotations.novelty = novelty_scores(comm, evidence, sample);
+  }
+  call_empty_cells(model.types, groups, annotations);
+  return annotations;
+}
+
+}  // namespace priorgraph::annotate
