@@ -109,8 +109,8 @@ class PartPredictor {
           device, model.network, learn::to_branches(device, std::move(graphs)), result.embedding);
       result.probabilities = combine(std::move(network), std::move(coordinates.scores), options);
       const Matrix neighbours = smoother.mutual(result.probabilities);
-      for (float& probability : result.probabilities.values) probability *= 1 - options.smoothing;
-      compute::add_scaled(result.probabilities, neighbours, options.smoothing);
+      result.probabilities =
+          compute::blend(std::move(result.probabilities), neighbours, options.smoothing);
     } else {
       result.probabilities = marker_probabilities(device, model, query.subset(rows));
     }

@@ -12,8 +12,9 @@
 namespace priorgraph::annotate {
 namespace {
 
-// Above any real ontology; more usually means that a column of cell names was given.
+// Above any real atlas; more usually means that a column of cell names was given.
 constexpr Index kMostTypes = 2000;
+constexpr int kMostBatches = 5000;
 
 void add_coarse_level(const parallel::Comm& comm, Reference& reference,
                       const std::vector<std::string>& names, std::span<const std::int32_t> codes,
@@ -42,16 +43,33 @@ void add_coarse_level(const parallel::Comm& comm, Reference& reference,
 
 }  // namespace
 
-const features::Factor& finest(std::span<const features::Factor> labels) {
-  return *std::ranges::max_element(labels, {},
-                                   [](const auto& level) { return level.levels.size(); });
+std::vector<std::int32_t> batch_numbers(const parallel::Comm& comm, std::span<const features::Dataset> datasets,
+                                        const std::optional<features::Factor>& column) {
+  const Index values = column ? std::ssize(column->levels) + 1 : 1;
+  std::vector<std::int32_t> numbers;
+  std::vector<int> used(datasets.size() * values);
+  Index file = 0;
+  for (const Range cells : features::own_cells(comm, datasets)) {
+    for (Index i = 0; i < cells.size(); ++i) {
+      numbers.push_back(file * values + (column ? column->codes[numbers.size()] + 1 : 0));
+      used[numbers.back()] = 1;
+    }
+    ++file;
+  }
+  comm.max_each<int>(used);
+  std::partial_sum(used.begin(), used.end(), used.begin());
+  if (used.back() > kMostBatches) {
+    throw InputError("--batch", fmt::format("gives {} batches; the limit is {}", used.back(), kMostBatches));
+  }
+  for (std::int32_t& number : numbers) number = used[number] - 1;
+  return numbers;
 }
 
 Reference make_reference(const parallel::Comm& comm, const features::Cells& cells,
                          features::GeneNames genes, std::span<const features::Factor> labels,
                          std::span<const std::int32_t> batches, parallel::Log& log) {
   if (labels.size() > 2) throw InputError("--labels", "takes one level of label, or two");
-  const features::Factor& fine = finest(labels);
+  const features::Factor& fine = *std::ranges::max_element(labels, {}, [](const auto& level) { return level.levels.size(); });
   std::vector<Index> rows;
   std::vector<Index> counts(fine.levels.size());
   for (Index row = 0; row < cells.count(); ++row) {

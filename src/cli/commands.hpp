@@ -20,10 +20,19 @@ std::unique_ptr<Command> make_markers();
 std::unique_ptr<Command> make_drug_train();
 std::unique_ptr<Command> make_drug_predict();
 std::unique_ptr<Command> make_drug_crossval();
+std::unique_ptr<Command> make_annotate();
+std::unique_ptr<Command> make_train();
+std::unique_ptr<Command> make_crossval();
 std::unique_ptr<Command> make_inspect();
 std::unique_ptr<Command> make_simulate();
 
 inline const std::vector<CommandEntry> kCommands{
+    {"annotate", "--query FILE (--model FILE | --reference FILE... --labels L) --output DIR",
+     "Say what type each cell is", make_annotate},
+    {"train", "--reference FILE... --labels L --output MODEL.h5",
+     "Learn a model from labelled cells", make_train},
+    {"crossval", "--reference FILE... --labels L [--folds N] [--group COLUMN] --output DIR",
+     "Measure accuracy on held-out cells of a reference", make_crossval},
     {"markers", "--reference FILE --labels L --output DIR",
      "List the genes that are specific to each type", make_markers},
     {"drug train", "--expression FILE --response TABLE --output MODEL.h5",

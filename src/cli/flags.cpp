@@ -59,6 +59,19 @@ void assign(Number* variable, const Texts& texts, const Accepts& accepts) {
                                has_most ? fmt::format(" to {:g}", accepts.most) : ""));
 }
 
+// Empty for a switch.
+std::string text_of(const Flags::Variable& any) {
+  return std::visit(
+      [](auto* variable) -> std::string {
+        if constexpr (kIsList<decltype(variable)>) {
+          return fmt::format("{}", fmt::join(*variable, " "));
+        } else {
+          return std::is_same_v<decltype(variable), bool*> ? "" : fmt::format("{}", *variable);
+        }
+      },
+      any);
+}
+
 }  // namespace
 
 class Flags::Parser {
@@ -167,15 +180,7 @@ class Flags::Parser {
   }
 
   static std::string help_of(const Flag& flag) {
-    const std::string preset = std::visit(
-        [](auto* variable) -> std::string {
-          if constexpr (kIsList<decltype(variable)>) {
-            return fmt::format("{}", fmt::join(*variable, " "));
-          } else {
-            return std::is_same_v<decltype(variable), bool*> ? "" : fmt::format("{}", *variable);
-          }
-        },
-        flag.variable);
+    const std::string preset = text_of(flag.variable);
     if (flag.accepts.required) return flag.help + " (required)";
     return preset.empty() ? flag.help : fmt::format("{} (default: {})", flag.help, preset);
   }
@@ -242,6 +247,16 @@ nlohmann::ordered_json Flags::values() const {
     }
   }
   return values;
+}
+
+std::vector<std::string> Flags::arguments() const {
+  Texts arguments;
+  for (const Flag& flag : flags_) {
+    const auto* const* is_switch = std::get_if<bool*>(&flag.variable);
+    if (is_switch == nullptr) arguments.push_back("--" + flag.name + '=' + text_of(flag.variable));
+    if (is_switch != nullptr && **is_switch) arguments.push_back("--" + flag.name);
+  }
+  return arguments;
 }
 
 std::vector<std::string> Flags::inputs() const {

@@ -46,6 +46,8 @@ class Flags {
   std::string help() const;
   /// Every flag's value.
   nlohmann::ordered_json values() const;
+  /// What parse() would take to give the flags of single values the ones that they have.
+  std::vector<std::string> arguments() const;
   /// The paths given to the flags marked `input`.
   std::vector<std::string> inputs() const;
 

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 #include <sys/resource.h>
 
@@ -57,6 +58,7 @@ std::string Run::record() const {
   nlohmann::ordered_json inputs = nlohmann::ordered_json::array();
   for (const std::string& path : flags_.inputs()) {
     std::error_code not_a_file;
+    if (!std::filesystem::exists(path, not_a_file)) continue;
     const auto bytes = std::filesystem::file_size(path, not_a_file);
     inputs.push_back({{"path", path}, {"bytes", not_a_file ? 0 : bytes}});
   }
@@ -73,11 +75,20 @@ std::string Run::record() const {
       {"device", device_ ? device_->name() : options_.device},
       {"detected", log_.notes()},
       {"warnings", log_.warnings()},
-      {"seconds", std::chrono::duration<double>(parallel::Log::Clock::now() - start_).count()},
+      {"seconds", seconds()},
       {"stage_seconds", stages},
       {"peak_memory_mb", comm_.sum(peak_megabytes())},
       {"peak_memory_mb_by_rank", comm_.gather_all(std::vector{peak_megabytes()})}};
   return record.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+}
+
+void Run::note_cost() {
+  log_.note(fmt::format("done in {:.1f} s, with a peak of {:.0f} MB", seconds(),
+                        comm_.sum(peak_megabytes())));
+}
+
+double Run::seconds() const {
+  return std::chrono::duration<double>(parallel::Log::Clock::now() - start_).count();
 }
 
 void Run::finish(io::OutputFolder& folder) {
@@ -86,6 +97,7 @@ void Run::finish(io::OutputFolder& folder) {
     if (comm_.is_root()) io::write_file(folder.file("run.json"), text);
   });
   folder.commit();
+  note_cost();
 }
 
 void Run::print(const std::string& text) const {

@@ -44,10 +44,14 @@ class Run {
   std::string record() const;
   /// Adds run.json to a folder that expects it, and commits the folder. Collective.
   void finish(io::OutputFolder& folder);
+  /// Tells the user that the run is over, and its time and memory. Collective.
+  void note_cost();
   /// Prints a result on standard output, from the root.
   void print(const std::string& text) const;
 
  private:
+  double seconds() const;
+
   parallel::Comm comm_;
   std::string command_;
   const Flags& flags_;

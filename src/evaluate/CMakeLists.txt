@@ -1,1 +1,1 @@
-priorgraph_module(evaluate PUBLIC priorgraph_drug priorgraph_features PRIVATE nlohmann_json::nlohmann_json)
+priorgraph_module(evaluate PUBLIC priorgraph_annotate priorgraph_drug nlohmann_json::nlohmann_json)

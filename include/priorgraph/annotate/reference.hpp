@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -26,7 +27,10 @@ Reference make_reference(const parallel::Comm& comm, const features::Cells& cell
                          features::GeneNames genes, std::span<const features::Factor> labels,
                          std::span<const std::int32_t> batches, parallel::Log& log);
 
-/// The level that make_reference trains on.
-const features::Factor& finest(std::span<const features::Factor> labels);
+/// A number from 0 for each of this rank's cells, which differs between files and between values of
+/// `column`; cells with no value count as one batch. Collective.
+std::vector<std::int32_t> batch_numbers(const parallel::Comm& comm,
+                                        std::span<const features::Dataset> datasets,
+                                        const std::optional<features::Factor>& column);
 
 }  // namespace priorgraph::annotate

@@ -1,0 +1,22 @@
+#include "long_run.hpp"
+
+#include "campaign_flags.hpp"
+
+namespace priorgraph::cli {
+
+void LongRunFlags::declare(Flags& flags) {
+  flags.group("Long runs")
+      .add("checkpoint DIR", &folder, "where work is saved; by default OUTPUT.checkpoint")
+      .add("checkpoint-interval S", &interval,
+           "save after a stage or epoch if this many seconds have passed", {.most = 1e9});
+}
+
+io::Checkpoints LongRunFlags::checkpoints(const Run& run, const std::string& output) const {
+  const std::filesystem::path path = std::filesystem::absolute(output).lexically_normal();
+  const std::string beside_output =
+      (path.has_filename() ? path : path.parent_path()).string() + ".checkpoint";
+  return {run.comm(), folder.empty() ? beside_output : folder,
+          [&run] { return fingerprint_of(run); }, std::chrono::duration<double>(interval)};
+}
+
+}  // namespace priorgraph::cli

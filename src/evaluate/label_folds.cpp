@@ -1,0 +1,60 @@
+#include "priorgraph/evaluate/label_folds.hpp"
+
+#include <algorithm>
+
+#include "priorgraph/annotate/train.hpp"
+#include "priorgraph/compute/rows.hpp"
+
+namespace priorgraph::evaluate {
+
+using compute::select_rows;
+
+io::Parts run_label_fold(compute::Device& device, const annotate::Reference& all,
+                         const Split& split, const annotate::Priors& priors,
+                         const annotate::ModelOptions& options,
+                         const annotate::QueryOptions& query_options, parallel::Log& log) {
+  const features::Factor labels{all.types.names, select_rows(all.labels, split.training)};
+  const annotate::Reference training =
+      annotate::make_reference(device.comm(), all.cells.subset(split.training), all.genes,
+                               {&labels, 1}, select_rows(all.batches, split.training), log);
+  io::Checkpoints none;
+  const annotate::Model model = annotate::train(device, training, priors, options, none, log);
+  annotate::Annotations found = annotate::predict(device, model, all.cells.subset(split.held_out),
+                                                  select_rows(all.batches, split.held_out), options,
+                                                  query_options, none, log);
+  std::vector<std::int32_t> type_in_all;
+  for (const std::string& name : model.types.names) {
+    type_in_all.push_back(static_cast<std::int32_t>(std::ranges::find(all.types.names, name) -
+                                                    all.types.names.begin()));
+  }
+  for (std::int32_t& best : found.best) best = type_in_all[best];
+  io::Parts result("fold");
+  result.put("best", found.best);
+  result.put("confidence", found.confidence);
+  result.put("novelty", found.novelty);
+  return result;
+}
+
+PooledFolds::PooledFolds(Index cells, float unknown_threshold)
+    : annotations{.best = std::vector<std::int32_t>(cells, -1),
+                  .confidence = std::vector<float>(cells),
+                  .novelty = std::vector<float>(cells),
+                  .unknown_threshold = unknown_threshold},
+      truth(cells, ScoredCell::kUnlabelled) {}
+
+void PooledFolds::add(const annotate::Reference& all, const Split& split, const io::Parts& result) {
+  const auto best = result.get<std::vector<std::int32_t>>("best");
+  const auto confidence = result.get<std::vector<float>>("confidence");
+  const auto novelty = result.get<std::vector<float>>("novelty");
+  std::vector<bool> trained(all.types.size());
+  for (const Index cell : split.training) trained[all.labels[cell]] = true;
+  for (std::size_t i = 0; i < split.held_out.size(); ++i) {
+    const Index cell = split.held_out[i];
+    annotations.best[cell] = best.at(i);
+    annotations.confidence[cell] = confidence.at(i);
+    annotations.novelty[cell] = novelty.at(i);
+    truth[cell] = trained[all.labels[cell]] ? all.labels[cell] : ScoredCell::kNewType;
+  }
+}
+
+}  // namespace priorgraph::evaluate
