@@ -43,7 +43,8 @@ void add_coarse_level(const parallel::Comm& comm, Reference& reference,
 
 }  // namespace
 
-std::vector<std::int32_t> batch_numbers(const parallel::Comm& comm, std::span<const features::Dataset> datasets,
+std::vector<std::int32_t> batch_numbers(const parallel::Comm& comm,
+                                        std::span<const features::Dataset> datasets,
                                         const std::optional<features::Factor>& column) {
   const Index values = column ? std::ssize(column->levels) + 1 : 1;
   std::vector<std::int32_t> numbers;
@@ -59,7 +60,8 @@ std::vector<std::int32_t> batch_numbers(const parallel::Comm& comm, std::span<co
   comm.max_each<int>(used);
   std::partial_sum(used.begin(), used.end(), used.begin());
   if (used.back() > kMostBatches) {
-    throw InputError("--batch", fmt::format("gives {} batches; the limit is {}", used.back(), kMostBatches));
+    throw InputError("--batch",
+                     fmt::format("gives {} batches; the limit is {}", used.back(), kMostBatches));
   }
   for (std::int32_t& number : numbers) number = used[number] - 1;
   return numbers;
@@ -69,7 +71,8 @@ Reference make_reference(const parallel::Comm& comm, const features::Cells& cell
                          features::GeneNames genes, std::span<const features::Factor> labels,
                          std::span<const std::int32_t> batches, parallel::Log& log) {
   if (labels.size() > 2) throw InputError("--labels", "takes one level of label, or two");
-  const features::Factor& fine = *std::ranges::max_element(labels, {}, [](const auto& level) { return level.levels.size(); });
+  const features::Factor& fine =
+      *std::ranges::max_element(labels, {}, [](const auto& level) { return level.levels.size(); });
   std::vector<Index> rows;
   std::vector<Index> counts(fine.levels.size());
   for (Index row = 0; row < cells.count(); ++row) {
