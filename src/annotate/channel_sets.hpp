@@ -6,9 +6,6 @@
 
 namespace priorgraph::annotate {
 
-constexpr const char* kPathwayChannel = "pathway";
-constexpr const char* kLigandReceptorChannel = "ligand-receptor";
-
 /// The gene sets of each channel that `options` asks for: the given ones, or sets learned from the
 /// reference. The model's profile genes and axes must be fitted.
 std::vector<Channel> choose_channels(compute::Device& device, const Model& model,

@@ -47,6 +47,20 @@ Sample get_sample(const parallel::Comm& comm, const Parts& parts, const Model& m
   return sample;
 }
 
+void put_pairs(Parts& parts, const std::vector<priors::LigandReceptorPair>& pairs) {
+  Names names;
+  for (const auto& [ligand, receptor] : pairs) names.insert(names.end(), {ligand, receptor});
+  if (!names.empty()) parts.put("pairs", names);
+}
+
+std::vector<priors::LigandReceptorPair> get_pairs(const Parts& parts) {
+  const Names names = parts.has("pairs") ? parts.get<Names>("pairs") : Names();
+  parts.require(names.size() % 2 == 0, "pairs");
+  std::vector<priors::LigandReceptorPair> pairs;
+  for (std::size_t i = 0; i < names.size(); i += 2) pairs.push_back({names[i], names[i + 1]});
+  return pairs;
+}
+
 void get_profile_space(const Parts& parts, Model& model) {
   model.profile = {parts.get<Codes>("profile/column_of_gene"),
                    parts.get<std::vector<float>>("profile/scale")};
@@ -105,6 +119,7 @@ void put_model(const parallel::Comm& comm, Parts& parts, const Model& model) {
   parts.put("sample/cells", compute::gather_rows(comm, model.sample.cells));
   parts.put("sample/labels", comm.gather_all(model.sample.labels));
   parts.put("sample/batches", comm.gather_all(model.sample.batches));
+  put_pairs(parts, model.pairs);
   parts.put("profile/column_of_gene", model.profile.column_of_gene);
   parts.put("profile/scale", model.profile.scale);
   parts.put("profile/centroids", model.discriminant.centroids);
@@ -134,6 +149,7 @@ Model get_model(const parallel::Comm& comm, const Parts& parts) {
   model.markers =
       markers::get_markers(parts, "markers", model.types.size(), std::ssize(model.gene_names()));
   model.sample = get_sample(comm, parts, model);
+  model.pairs = get_pairs(parts);
   get_profile_space(parts, model);
   for (std::string name; parts.has(name = "channels/" + std::to_string(model.channels.size()));) {
     model.channels.push_back({parts.get<std::string>(name + "/title"),

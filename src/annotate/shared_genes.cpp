@@ -85,7 +85,7 @@ Model train_on_sample(compute::Device& device, Model model, const features::Shar
   const Reference reference{
       features::Cells::in_memory(std::move(rows), shared.genes(), std::move(ids)), shared.names,
       model.types, sample.labels, sample.batches};
-  Priors priors;
+  Priors priors{.pairs = std::move(model.pairs)};
   for (Channel& channel : model.channels) {
     if (channel.de_novo) continue;
     (channel.title == kPathwayChannel ? priors.pathways : priors.ligand_receptor) =

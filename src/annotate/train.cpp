@@ -95,6 +95,7 @@ Embedding embed(Device& device, const Reference& reference, const Priors& priors
       {.method = options.method, .genes = reference.genes, .types = reference.types},
       std::move(survey.keys)};
   Model& model = embedding.model;
+  model.pairs = priors.pairs;
   const std::vector<Index> rows = features::stratified_sample(
       comm, reference.labels, types, embedding.keys, sample_size(options, types));
   model.sample = {read_rows(comm, reference.cells, rows),

@@ -36,8 +36,8 @@ std::vector<Dataset> ReferenceInput::open(const parallel::Comm& comm,
 }
 
 annotate::Priors ReferenceInput::read_priors(const parallel::Comm& comm, compute::Key seed) const {
-  return {priors::read_gmt(comm, pathways),
-          priors::walk_sets(priors::read_ligand_receptor(comm, ligand_receptor), seed)};
+  const auto pairs = priors::read_ligand_receptor(comm, ligand_receptor);
+  return {priors::read_gmt(comm, pathways), priors::walk_sets(pairs, seed), pairs};
 }
 
 std::optional<Factor> ReferenceInput::read_batch(const parallel::Comm& comm,

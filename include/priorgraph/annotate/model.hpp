@@ -10,7 +10,7 @@
 #include "priorgraph/learn/linear_classifier.hpp"
 #include "priorgraph/learn/objective.hpp"
 #include "priorgraph/markers/markers.hpp"
-#include "priorgraph/priors/gene_sets.hpp"
+#include "priorgraph/priors/ligand_receptor.hpp"
 
 namespace priorgraph::annotate {
 
@@ -30,7 +30,12 @@ struct Types {
 struct Priors {
   priors::GeneSets pathways;
   priors::GeneSets ligand_receptor;
+  /// What the ligand-receptor sets were made from.
+  std::vector<priors::LigandReceptorPair> pairs;
 };
+
+constexpr const char* kPathwayChannel = "pathway";
+constexpr const char* kLigandReceptorChannel = "ligand-receptor";
 
 /// The gene sets of one channel.
 struct Channel {
@@ -55,6 +60,8 @@ struct Model {
   Types types;
   markers::Markers markers;
   Sample sample;
+  /// For the report alone.
+  std::vector<priors::LigandReceptorPair> pairs;
 
   features::ProfileGenes profile;
   Discriminant discriminant;
