@@ -1,36 +1,33 @@
-#include <nlohmann/json.hpp>
-
 #include "campaign_flags.hpp"
 #include "command.hpp"
 #include "model_flags.hpp"
-#include "priorgraph/annotate/tables.hpp"
 #include "priorgraph/compute/rows.hpp"
-#include "priorgraph/evaluate/label_folds.hpp"
-#include "priorgraph/evaluate/label_results.hpp"
+#include "priorgraph/evaluate/label_study_results.hpp"
 #include "priorgraph/features/labels.hpp"
-#include "priorgraph/io/csv.hpp"
 #include "priorgraph/parallel/error.hpp"
 #include "reference_input.hpp"
 
 namespace priorgraph::cli {
 namespace {
 
-// All labelled cells, as each rank sees them.
-struct Study {
-  annotate::Reference reference;
-  annotate::Priors priors;
-  std::vector<std::string> names;
-  /// One for each repeat.
-  std::vector<evaluate::Folds> folds;
+// What --grid may vary.
+struct TrialFlags {
+  evaluate::StressOptions stress;
+  ModelFlags model;
 
-  Index fold_count() const { return std::ssize(folds.front().levels); }
-};
-
-// One grid point in one repeat.
-struct Trial {
-  std::string setting;
-  Index repeat;
-  annotate::ModelOptions options;
+  void declare(Flags& flags) {
+    flags.group("Stress tests")
+        .add("zero-share X", &stress.zero_share, "set this share of the genes to zero",
+             {.most = 0.99})
+        .add("zero-unit", &stress.zero_unit, "whole genes, or single values",
+             {.choices = {"genes", "values"}})
+        .add("zero-in", &stress.zero_in, "the held-out cells, or the training cells",
+             {.choices = {"query", "reference"}})
+        .add("imbalance X", &stress.imbalance,
+             "thin the types' training cells, the smallest type's by this factor",
+             {.least = 1, .most = 1e9});
+    model.declare(flags);
+  }
 };
 
 class Crossval final : public Command {
@@ -46,118 +43,74 @@ class Crossval final : public Command {
     reference_.declare(flags, true);
     campaign_.declare(flags);
     declare_query_flags(flags, query_options_);
-    model_.declare(flags);
+    trial_.declare(flags);
   }
 
   void execute(Run& run) override {
-    std::vector<std::string> file_names = evaluate::kLabelMetricFiles;
-    file_names.insert(file_names.end(), {"predictions.csv", "folds.csv", "run.json"});
+    std::vector<std::string> file_names = evaluate::label_study_files();
+    file_names.emplace_back("run.json");
     io::OutputFolder files(run.comm(), output_, file_names, run.output_options());
-    std::vector<Trial> trials;
-    for (const GridPoint& point : campaign_.grid_points()) {
-      for (Index repeat = 0; repeat < campaign_.repeats; ++repeat) {
-        trials.push_back(
-            {point.label, repeat, point.applied_to(model_).seeded(run.options().seed + repeat)});
-      }
-    }
-    std::optional<Study> opened;
-    run.comm().agree([&] { opened = open(run); });
-    const Study& study = opened.value();
+    std::optional<evaluate::LabelStudy> opened;
+    run.comm().agree([&] { opened = open(run, trials(run.options().seed)); });
+    const evaluate::LabelStudy& study = opened.value();
 
     const evaluate::Campaign campaign = campaign_.open(run, output_);
-    const auto run_fold = [&](Index task, compute::Device& device, parallel::Log& log) {
-      const Trial& trial = trials[task / study.fold_count()];
-      return evaluate::run_label_fold(
-          device, study.reference,
-          evaluate::split_of(study.folds[trial.repeat], task % study.fold_count()), study.priors,
-          trial.options, query_options_, log);
+    const auto run_task = [&](Index task, compute::Device& device, parallel::Log& log) {
+      return evaluate::run_label_task(device, study, task, log);
     };
-    if (!campaign.run(std::ssize(trials) * study.fold_count(), run_fold, run.log())) return;
+    if (!campaign.run(study.task_count(), run_task, run.log())) return;
     run.comm().agree([&] {
-      if (run.comm().is_root()) write(files, study, trials, campaign, run.log());
+      if (run.comm().is_root()) evaluate::write_label_study(files, study, campaign, run.log());
     });
     run.finish(files);
     campaign.clear();
   }
 
  private:
-  Study open(Run& run) const {
-    const parallel::Comm self = parallel::Comm::self();
-    const auto datasets = reference_.open(self, reference_.input.dataset_options(), run.log());
-    Study study{reference_.read(self, datasets, run.log()),
-                reference_.read_priors(self, run.options().seed)};
-    const std::vector<Index>& labelled = study.reference.cells.ids();
-    study.names = compute::select_rows(features::cell_names(self, datasets), labelled);
-    std::vector<compute::Key> keys(labelled.size());
-    std::ranges::transform(study.names, keys.begin(), compute::key_of);
-
-    features::Factor groups;
-    if (!group_.empty()) {
-      const features::Factor all = features::read_factor(self, datasets, group_, run.log());
-      std::vector<std::string> names;
-      for (const Index cell : labelled) {
-        if (all.codes[cell] < 0) throw InputError(group_, "some labelled cells have no group");
-        names.push_back(all.levels[all.codes[cell]]);
+  std::vector<evaluate::LabelTrial> trials(compute::Key seed) const {
+    std::vector<evaluate::LabelTrial> all;
+    for (const GridPoint& point : campaign_.grid_points()) {
+      const TrialFlags varied = point.applied_to(trial_);
+      for (Index repeat = 0; repeat < campaign_.repeats; ++repeat) {
+        all.push_back({point.label, repeat, varied.model.seeded(seed + repeat), varied.stress});
       }
-      groups = features::make_factor(self, names);
-      if (groups.levels.size() < 2)
-        throw InputError(group_, "has one group, so none can be left out");
     }
-    for (Index repeat = 0; repeat < campaign_.repeats; ++repeat) {
-      const bool by_group =
-          !group_.empty() && (!run.flags().given("folds") || folds_ >= std::ssize(groups.levels));
-      study.folds.push_back(
-          by_group ? groups
-                   : evaluate::random_folds(keys, {folds_, study.reference.labels, groups.codes,
-                                                   run.options().seed + repeat}));
-    }
-    return study;
+    return all;
   }
 
-  // The tables and the top level of metrics.json are those of the first trial.
-  void write(const io::OutputFolder& files, const Study& study, const std::vector<Trial>& trials,
-             const evaluate::Campaign& campaign, parallel::Log& log) const {
+  features::Factor read_groups(std::span<const features::Dataset> datasets,
+                               std::span<const Index> labelled, parallel::Log& log) const {
+    if (group_.empty()) return {};
     const parallel::Comm self = parallel::Comm::self();
-    const annotate::Types types{study.reference.types.names};
-    io::CsvWriter table;
-    table.add_row({"setting", "repeat", "fold", "cells_scored", "accuracy", "kappa", "macro_f1"});
-    std::optional<evaluate::LabelMetrics> first;
-    nlohmann::ordered_json more;
-    Index task = 0;
-    for (const Trial& trial : trials) {
-      const evaluate::Folds& folds = study.folds[trial.repeat];
-      const auto score = [&](const std::string& fold,
-                             const std::vector<evaluate::ScoredCell>& cells) {
-        evaluate::LabelMetrics metrics = evaluate::score_labels(self, cells, types.size());
-        table.add(trial.setting).add(trial.repeat + 1).add(fold).add(metrics.scored_cells);
-        table.add(metrics.accuracy).add(metrics.kappa).add(metrics.macro_f1).end_row();
-        return metrics;
-      };
-      evaluate::PooledFolds pooled(study.reference.cells.count(), query_options_.unknown_threshold);
-      for (Index fold = 0; fold < study.fold_count(); ++fold) {
-        const evaluate::Split split = evaluate::split_of(folds, fold);
-        pooled.add(study.reference, split, campaign.result(task++));
-        score(folds.levels[fold],
-              compute::select_rows(evaluate::scored_cells(pooled.truth, pooled.annotations),
-                                   split.held_out));
-      }
-      const evaluate::LabelMetrics metrics =
-          score("all", evaluate::scored_cells(pooled.truth, pooled.annotations));
-      log.note(trial.setting + (trial.setting.empty() ? "" : ": ") + evaluate::summarise(metrics));
-      more["trials"].push_back({{"setting", trial.setting},
-                                {"repeat", trial.repeat + 1},
-                                {"accuracy", metrics.accuracy},
-                                {"kappa", metrics.kappa},
-                                {"macro_f1", metrics.macro_f1}});
-      if (first) continue;
-      first = metrics;
-      std::vector<io::CellColumn> columns = annotate::prediction_columns(types, pooled.annotations);
-      columns.push_back({"true_label", io::Categories{types.names, study.reference.labels}});
-      columns.push_back({"fold", io::Categories{folds.levels, folds.codes}});
-      annotate::write_columns(self, files.file("predictions.csv"), study.names, columns);
+    const features::Factor all = features::read_factor(self, datasets, group_, log);
+    std::vector<std::string> names;
+    for (const Index cell : labelled) {
+      if (all.codes[cell] < 0) throw InputError(group_, "some labelled cells have no group");
+      names.push_back(all.levels[all.codes[cell]]);
     }
-    evaluate::write_label_metrics(files, first.value(), types.names, more);
-    io::write_file(files.file("folds.csv"), table.text());
+    features::Factor groups = features::make_factor(self, names);
+    if (groups.levels.size() < 2)
+      throw InputError(group_, "has one group, so none can be left out");
+    return groups;
+  }
+
+  // Every rank opens all the cells for itself.
+  evaluate::LabelStudy open(Run& run, std::vector<evaluate::LabelTrial> trials) const {
+    const parallel::Comm self = parallel::Comm::self();
+    const auto datasets = reference_.open(self, reference_.input.dataset_options(), run.log());
+    evaluate::LabelStudy study{.reference = reference_.read(self, datasets, run.log()),
+                               .priors = reference_.read_priors(self, run.options().seed),
+                               .query = query_options_,
+                               .trials = std::move(trials)};
+    const std::vector<Index>& labelled = study.reference.cells.ids();
+    study.names = compute::select_rows(features::cell_names(self, datasets), labelled);
+    const features::Factor groups = read_groups(datasets, labelled, run.log());
+    const Index count = group_.empty() || run.flags().given("folds") ? folds_ : 0;
+    for (Index repeat = 0; repeat < campaign_.repeats; ++repeat) {
+      study.folds.push_back(
+          evaluate::label_folds(study, groups, count, run.options().seed + repeat));
+    }
+    return study;
   }
 
   Index folds_ = 5;
@@ -166,7 +119,7 @@ class Crossval final : public Command {
   ReferenceInput reference_;
   CampaignFlags campaign_;
   annotate::QueryOptions query_options_;
-  ModelFlags model_;
+  TrialFlags trial_;
 };
 
 }  // namespace

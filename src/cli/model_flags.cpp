@@ -53,6 +53,14 @@ void ModelFlags::declare(Flags& flags) {
            "of the discriminant, beside the network; 0 for none", {.most = 1000})
       .add("smoothing X", &options.smoothing,
            "share of a cell's probabilities from its mutual neighbours", {.most = 1});
+  flags.group("SVM and Bayes")
+      .add("svm-cost X", &options.svm.cost, "C; higher fits the reference more closely",
+           {.least = 1e-4, .most = 1000})
+      .add("bayes-table", &options.bayes_table,
+           "each type's shares of cells, or the published binary table of markers",
+           {.choices = {"shares", "markers"}})
+      .add("bayes-threshold X", &options.bayes.threshold,
+           "a gene is on above this fraction of its highest type mean", {.most = 10});
   declare_marker_flags(flags, options.markers);
 }
 

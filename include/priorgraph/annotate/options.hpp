@@ -35,6 +35,8 @@ struct ModelOptions {
   markers::MarkerOptions markers;
   learn::SvmOptions svm;
   learn::BayesOptions bayes;
+  /// "shares" fits Bayes to the cells; "markers" takes the published binary table instead.
+  std::string bayes_table = "shares";
   compute::Key seed = 0;
 
   bool uses_network() const { return method == "graph"; }
