@@ -71,6 +71,7 @@ class Object {
   static Object open_file(const std::string& path, bool through_mpi);
 
   hid_t id() const { return *handle_; }
+  hid_t file_id() const { return file_->handle; }
   const std::string& path() const { return file_->path; }
   /// Such as "raw/X/data".
   const std::string& name() const { return name_; }

@@ -2,32 +2,16 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <functional>
 
 #include <fmt/core.h>
 
-#include "hdf5.hpp"
+#include "hdf5_heap.hpp"
 #include "priorgraph/io/text.hpp"
 
 namespace priorgraph::io::hdf5 {
 namespace {
 
 constexpr std::size_t kLongestName = std::size_t{1} << 16;
-
-/// Fills a buffer with the values, converted to a type in memory.
-using Read = std::function<void(hid_t memory_type, void* buffer)>;
-
-std::vector<std::string> variable_strings(hid_t type, Index count, const Read& read) {
-  std::vector<char*> pointers(count);
-  read(type, pointers.data());
-  std::vector<std::string> texts;
-  texts.reserve(count);
-  for (char* pointer : pointers) {
-    texts.emplace_back(pointer == nullptr ? "" : pointer);
-    std::free(pointer);
-  }
-  return texts;
-}
 
 std::vector<std::string> fixed_strings(hid_t type, Index count, const Read& read) {
   const std::size_t width = H5Tget_size(type);
@@ -64,7 +48,7 @@ std::vector<std::string> as_texts(const Object& owner, hid_t type, Index count, 
   switch (H5Tget_class(type)) {
     case H5T_STRING: {
       if (H5Tget_size(type) > kLongestName) owner.fail("declares absurdly long text");
-      auto texts = H5Tis_variable_str(type) > 0 ? variable_strings(type, count, read)
+      auto texts = H5Tis_variable_str(type) > 0 ? read_heap_strings(owner, count, read)
                                                 : fixed_strings(type, count, read);
       const auto invalid = std::ranges::find_if_not(texts, is_utf8);
       if (invalid != texts.end())
