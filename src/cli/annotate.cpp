@@ -72,10 +72,11 @@ class Annotate final : public Command {
         reference_.open(comm, reference_input_.dataset_options(reference_.input), run.log());
     datasets.push_back(query.dataset);
     const auto references = std::span(datasets).first(reference_.files.size());
-    Annotator annotator{
-        .options = model_.seeded(run.options().seed),
-        .shared = features::match_genes(
-            datasets, features::read_gene_map(comm, reference_.gene_map), run.log())};
+    // Assigned, because GCC 12 destroys an omitted member twice if a later initialiser throws.
+    Annotator annotator;
+    annotator.options = model_.seeded(run.options().seed);
+    annotator.shared = features::match_genes(
+        datasets, features::read_gene_map(comm, reference_.gene_map), run.log());
     const auto batches = read_batches(run, references, query);
     const annotate::Reference reference =
         reference_.read(comm, references, annotator.shared, batches, run.log());

@@ -27,6 +27,8 @@ void skip_cluster_start_up_when_alone() {
   if (std::ranges::any_of(kLauncherVariables, [](const char* name) { return getenv(name); }))
     return;
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 1);
+  // All such processes would share one folder, and remove it from under each other.
+  setenv("OMPI_MCA_orte_create_session_dirs", "0", 1);
   setenv("OMPI_MCA_pml", "ob1", 1);
   setenv("OMPI_MCA_btl", "self", 1);
   setenv("HWLOC_COMPONENTS", "-gl,-opencl,-pci,-linuxio,-x86", 0);
