@@ -2,10 +2,21 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+
+#include <hwy/contrib/sort/vqsort.h>
 
 namespace priorgraph::compute {
 namespace {
+
+thread_local const hwy::Sorter sorter;
+
+std::uint32_t ordered_bits(float value) {
+  // Adding zero turns -0 into 0.
+  const auto bits = std::bit_cast<std::uint32_t>(value + 0.F);
+  return value < 0 ? ~bits : bits | 0x80000000U;
+}
 
 std::array<std::vector<float>, 2> complete_pairs(std::span<const float> a,
                                                  std::span<const float> b) {
@@ -29,14 +40,28 @@ std::vector<Index> measured_positions(std::span<const float> values) {
 }
 
 std::vector<float> mid_ranks(std::span<const float> values) {
-  std::vector<Index> order = measured_positions(values);
-  std::ranges::sort(order, {}, [&](Index i) { return values[i]; });
+  // Each key is a value above its position, so that they sort together as plain integers.
+  std::vector<std::uint64_t> keys;
+  keys.reserve(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (!std::isnan(values[i])) keys.push_back(std::uint64_t{ordered_bits(values[i])} << 32 | i);
+  }
+  sorter(keys.data(), keys.size(), hwy::SortAscending());
   std::vector<float> ranks(values.size(), NAN);
-  for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
-    while (end < order.size() && values[order[end]] == values[order[first]]) ++end;
-    for (std::size_t at = first; at < end; ++at) ranks[order[at]] = (first + end + 1) / 2.F;
+  for (std::size_t first = 0, end = 0; first < keys.size(); first = end) {
+    while (end < keys.size() && keys[end] >> 32 == keys[first] >> 32) ++end;
+    for (std::size_t at = first; at < end; ++at)
+      ranks[static_cast<std::uint32_t>(keys[at])] = (first + end + 1) / 2.F;
   }
   return ranks;
+}
+
+std::vector<float> sorted_measured(std::span<const float> values) {
+  std::vector<float> kept;
+  std::ranges::remove_copy_if(values, std::back_inserter(kept),
+                              [](float value) { return std::isnan(value); });
+  sorter(kept.data(), kept.size(), hwy::SortAscending());
+  return kept;
 }
 
 double pearson(std::span<const float> a, std::span<const float> b) {

@@ -25,7 +25,8 @@ float interpolate(std::span<const float> values, float position) {
   const auto last = static_cast<float>(values.size() - 1);
   const float inside = std::clamp(position, 0.F, last);
   const auto below = static_cast<std::size_t>(inside);
-  return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)], inside - below);
+  const float rise = values[std::min(below + 1, values.size() - 1)] - values[below];
+  return values[below] + rise * (inside - below);
 }
 
 float at_score(std::span<const float> knots, float score) {
@@ -38,8 +39,7 @@ float normal_quantile(double share) {
 }
 
 // Past the measured range, the quantiles go on as those of a normal distribution would.
-void write_quantiles(std::vector<float> values, std::span<float> knots) {
-  std::ranges::sort(values);
+void write_quantiles(const std::vector<float>& values, std::span<float> knots) {
   const double mean = compute::measured_mean(values);
   double squares = 0;
   for (const float value : values) squares += (value - mean) * (value - mean);
@@ -54,18 +54,17 @@ void write_quantiles(std::vector<float> values, std::span<float> knots) {
 }
 
 void write_expected(std::span<const float> quantiles, float error, std::span<float> expected) {
-  std::vector<double> densities(kKnots);
-  for (Index apart = 0; apart < kKnots; ++apart)
-    densities[apart] = std::exp(-0.5 * std::pow(apart * kStep / error, 2));
-  for (Index knot = 0; knot < kKnots; ++knot) {
-    double sum = 0;
-    double total = 0;
-    for (Index other = 0; other < kKnots; ++other) {
-      sum += densities[std::abs(other - knot)] * quantiles[other];
-      total += densities[std::abs(other - knot)];
+  std::vector<double> sums(kKnots);
+  std::vector<double> totals(kKnots);
+  const auto reach = static_cast<Index>(4 * error / kStep);
+  for (Index apart = -reach; apart <= reach; ++apart) {
+    const double density = std::exp(-0.5 * std::pow(apart * kStep / error, 2));
+    for (Index knot = std::max<Index>(0, -apart); knot < std::min(kKnots, kKnots - apart); ++knot) {
+      sums[knot] += density * quantiles[knot + apart];
+      totals[knot] += density;
     }
-    expected[knot] = sum / total;
   }
+  std::ranges::transform(sums, totals, expected.begin(), std::divides());
 }
 
 }  // namespace
@@ -98,17 +97,15 @@ ResponseScale fit_response_scale(const Matrix& responses, const Matrix& scores,
   parallel::for_each(by_drug.rows, [&](Index drug) {
     const std::vector<Index> measured = compute::measured_positions(by_drug.row(drug));
     if (measured.empty()) return;
-    std::vector<float> values;
     double unexplained = 1e-6;
     double total = 1e-6;
     for (const Index i : measured) {
-      values.push_back(by_drug(drug, i));
       unexplained += std::pow(scores(i, drug) - held_out(i, drug), 2);
       total += std::pow(scores(i, drug), 2);
     }
     // As a ratio, since the scores of few samples vary less than a new sample's will.
     scale.errors[drug] = std::sqrt(std::min(unexplained / total, 1.2));
-    write_quantiles(std::move(values), scale.quantiles.row(drug));
+    write_quantiles(compute::sorted_measured(by_drug.row(drug)), scale.quantiles.row(drug));
     const auto expected = scale.expected.row(drug);
     write_expected(scale.quantiles.row(drug), scale.errors[drug], expected);
     double bias = 0;

@@ -111,63 +111,91 @@ Matrix weighted(Matrix features, std::span<const float> weights) {
   return features;
 }
 
-/// For each setting, every row's scores as predicted from the other folds.
-std::vector<Matrix> cross_validate(Device& device, const Matrix& features,
-                                   const Components& components,
-                                   std::span<const std::int32_t> folds) {
-  std::vector predictions(kSettings.size(), Matrix(features.rows, components.scores.columns));
-  for (std::int32_t fold = std::ranges::max(folds); fold >= 0; --fold) {
-    std::array<std::vector<Index>, 2> sides;
-    for (Index i = 0; i < features.rows; ++i) sides[folds[i] == fold ? 1 : 0].push_back(i);
-    const Matrix targets = select_rows(components.scores, sides[0]);
-    Matrix support = select_rows(features, sides[0]);
-    const auto weights = relevance_weights(device, support, targets, components.damping);
-    compute::scale_columns(support, weights);
-    const Kernels within(device, support, support);
-    const Kernels across(device, weighted(select_rows(features, sides[1]), weights), support);
-    std::vector<Matrix> solved(kSettings.size());
-    parallel::for_each(kSettings.size(),
-                       [&](Index s) { solved[s] = within.coefficients(kSettings[s], targets); });
-    for (std::size_t s = 0; s < kSettings.size(); ++s) {
-      const Matrix predicted = multiply(device, across.mixed(kSettings[s]), solved[s]);
-      for (Index i = 0; i < predicted.rows; ++i) {
-        std::ranges::copy(predicted.row(i), predictions[s].row(sides[1][i]).begin());
-      }
-    }
-  }
-  return predictions;
+struct InnerFold {
+  std::vector<Index> training;
+  std::vector<Index> held_out;
+  Kernels within;
+  Kernels across;
+};
+
+InnerFold make_fold(Device& device, const Matrix& features, const Components& components,
+                    std::span<const std::int32_t> folds, std::int32_t fold) {
+  std::vector<Index> training;
+  std::vector<Index> held_out;
+  for (Index i = 0; i < features.rows; ++i) (folds[i] == fold ? held_out : training).push_back(i);
+  Matrix support = select_rows(features, training);
+  const auto weights = relevance_weights(device, support, select_rows(components.scores, training),
+                                         components.damping);
+  compute::scale_columns(support, weights);
+  Kernels across(device, weighted(select_rows(features, held_out), weights), support);
+  return {std::move(training), std::move(held_out), Kernels(device, support, support),
+          std::move(across)};
 }
 
-/// Settings by components. Within a band, a setting counts by the likelihood of its errors, so that
-/// near ties are averaged and not decided by chance.
-Matrix weigh_settings(const std::vector<Matrix>& predictions, const Matrix& scores) {
+/// One setting's predictions from the other folds, for some leading components.
+struct Trial {
+  Matrix predicted;
+  /// Squared, for each band; infinite for those that were not tried.
+  std::vector<double> errors;
+};
+
+Trial try_setting(Device& device, const std::vector<InnerFold>& folds, const Matrix& scores,
+                  Setting setting, Index count) {
+  std::vector<Index> leading(count);
+  std::iota(leading.begin(), leading.end(), 0);
+  std::vector<Matrix> solved(folds.size());
+  parallel::for_each(std::ssize(folds), [&](Index f) {
+    solved[f] =
+        folds[f].within.coefficients(setting, select_block(scores, folds[f].training, leading));
+  });
+  Trial trial{Matrix(scores.rows, count), std::vector<double>(band_of(count - 1) + 1)};
+  std::vector<double> squares(count);
+  for (std::size_t f = 0; f < folds.size(); ++f) {
+    const Matrix predicted = multiply(device, folds[f].across.mixed(setting), solved[f]);
+    for (Index i = 0; const Index row : folds[f].held_out) {
+      std::ranges::copy(predicted.row(i++), trial.predicted.row(row).begin());
+      for (Index j = 0; j < count; ++j)
+        squares[j] += std::pow(trial.predicted(row, j) - scores(row, j), 2.0);
+    }
+  }
+  for (Index j = 0; j < count; ++j) trial.errors[band_of(j)] += squares[j];
+  trial.errors.resize(band_of(scores.columns - 1) + 1, INFINITY);
+  return trial;
+}
+
+/// How much each trial counts for a band: by the likelihood of its errors, so that near ties are
+/// averaged and not decided by chance.
+std::vector<float> shares_in_band(const std::vector<Trial>& trials, int band) {
   // Half of what independent normal errors would give, as the folds share their training rows.
   constexpr double kSharpness = 0.25;
   constexpr double kNegligible = 0.1;
-  compute::Precise errors(band_of(scores.columns - 1) + 1, kSettings.size());
-  for (Index s = 0; s < errors.columns; ++s) {
-    std::vector<double> squares(scores.columns);
-    for (Index i = 0; i < scores.rows; ++i) {
-      for (Index j = 0; j < scores.columns; ++j) {
-        const double error = predictions[s](i, j) - scores(i, j);
-        squares[j] += error * error;
-      }
-    }
-    for (Index j = 0; j < scores.columns; ++j) errors(band_of(j), s) += squares[j];
-  }
-  Matrix shares(errors.columns, scores.columns);
-  for (Index j = 0; j < scores.columns; ++j) {
-    const auto band = errors.row(band_of(j));
-    const double least = std::ranges::min(band);
-    std::array<double, kSettings.size()> odds{};
-    std::ranges::transform(band, odds.begin(), [&](double error) {
-      return std::max(0.0, std::exp(kSharpness * scores.rows * (least - error) / (least + 1e-12)) -
-                               kNegligible);
-    });
-    for (Index s = 0; s < shares.rows; ++s)
-      shares(s, j) = odds[s] / std::reduce(odds.begin(), odds.end());
-  }
+  const auto error_of = [band](const Trial& trial) { return trial.errors[band]; };
+  const double least = error_of(*std::ranges::min_element(trials, {}, error_of));
+  std::vector<float> shares(trials.size());
+  std::ranges::transform(trials, shares.begin(), [&](const Trial& trial) {
+    const double excess = (error_of(trial) - least) / (least + 1e-12);
+    return std::max(0.0, std::exp(-kSharpness * trial.predicted.rows * excess) - kNegligible);
+  });
+  const float total = std::reduce(shares.begin(), shares.end());
+  for (float& share : shares) share /= total;
   return shares;
+}
+
+// Errors fall and then rise along the settings, and sooner for the small components, which are
+// most of the work. Those whose last trial counts for nothing are not tried further.
+std::vector<Trial> try_settings(Device& device, const Matrix& features,
+                                const Components& components,
+                                std::span<const std::int32_t> numbers) {
+  std::vector<InnerFold> folds;
+  for (std::int32_t fold = std::ranges::max(numbers); fold >= 0; --fold)
+    folds.push_back(make_fold(device, features, components, numbers, fold));
+  std::vector<Trial> trials;
+  for (Index count = components.scores.columns; count > 0 && trials.size() < kSettings.size();) {
+    trials.push_back(
+        try_setting(device, folds, components.scores, kSettings[trials.size()], count));
+    while (count > 0 && shares_in_band(trials, band_of(count - 1)).back() == 0) --count;
+  }
+  return trials;
 }
 
 }  // namespace
@@ -175,8 +203,7 @@ Matrix weigh_settings(const std::vector<Matrix>& predictions, const Matrix& scor
 KernelFit fit_kernel_model(Device& device, const Matrix& features, const Matrix& responses,
                            std::span<const std::int32_t> folds) {
   const Components components = principal_responses(device, responses);
-  const std::vector<Matrix> predictions = cross_validate(device, features, components, folds);
-  const Matrix shares = weigh_settings(predictions, components.scores);
+  const std::vector<Trial> trials = try_settings(device, features, components, folds);
 
   const Matrix zeros(responses.rows, responses.columns);
   KernelFit fit{{.radial = zeros, .linear = zeros}, zeros};
@@ -184,13 +211,17 @@ KernelFit fit_kernel_model(Device& device, const Matrix& features, const Matrix&
   model.weights = relevance_weights(device, features, components.scores, components.damping);
   model.support = weighted(features, model.weights);
   const Kernels kernels(device, model.support, model.support);
-  for (std::size_t s = 0; s < kSettings.size(); ++s) {
+  for (std::size_t s = 0; s < trials.size(); ++s) {
     std::vector<Index> chosen;
-    for (Index j = 0; j < shares.columns; ++j) {
-      if (shares(s, j) > 0) chosen.push_back(j);
+    std::vector<float> shares;
+    for (Index j = 0; j < responses.columns; ++j) {
+      if (const float share = shares_in_band(trials, band_of(j))[s]; share > 0) {
+        chosen.push_back(j);
+        shares.push_back(share);
+      }
     }
     if (chosen.empty()) continue;
-    const Matrix axes = select_columns(weighted(components.axes, shares.row(s)), chosen);
+    const Matrix axes = weighted(select_columns(components.axes, chosen), shares);
     const auto by_response = [&](const Matrix& by_component) {
       return multiply(device, by_component, axes, {.transpose_b = true});
     };
@@ -198,7 +229,7 @@ KernelFit fit_kernel_model(Device& device, const Matrix& features, const Matrix&
         by_response(kernels.coefficients(kSettings[s], select_columns(components.scores, chosen)));
     compute::add_scaled(model.radial, coefficients, 1);
     compute::add_scaled(model.linear, coefficients, kSettings[s].linear);
-    compute::add_scaled(fit.held_out, by_response(select_columns(predictions[s], chosen)), 1);
+    compute::add_scaled(fit.held_out, by_response(select_columns(trials[s].predicted, chosen)), 1);
   }
   return fit;
 }

@@ -14,6 +14,9 @@ std::vector<Index> measured_positions(std::span<const float> values);
 /// From 1; equal values share their mean rank, and gaps stay gaps.
 std::vector<float> mid_ranks(std::span<const float> values);
 
+/// Ascending, without the gaps.
+std::vector<float> sorted_measured(std::span<const float> values);
+
 /// Over the positions where both are measured. NaN if either is constant there.
 double pearson(std::span<const float> a, std::span<const float> b);
 double spearman(std::span<const float> a, std::span<const float> b);

@@ -23,8 +23,7 @@ struct GraphModelOptions {
   float branch_share = 0.4F;
   /// Neighbouring cell lines are no replicates, so a line counts about as much as all of its own.
   graph::GraphOptions graph{.loop_weight = 20};
-  learn::TrainingOptions training{
-      .hidden = 64, .embedding = 32, .steps = 40, .learning_rate = 0.02F};
+  learn::TrainingOptions training{.embedding = 16, .steps = 40, .learning_rate = 0.035F};
 };
 
 struct GraphModel {
