@@ -4,7 +4,10 @@
 #include <cmath>
 #include <numeric>
 
+#include <fmt/core.h>
+
 #include "priorgraph/compute/rows.hpp"
+#include "priorgraph/features/profiles.hpp"
 #include "priorgraph/features/sampling.hpp"
 
 namespace priorgraph::annotate {
@@ -12,6 +15,10 @@ namespace {
 
 // The classifiers are fitted on at most this many cells, or on the model's sample if it is larger.
 constexpr Index kExampleCells = 16000;
+// A marker that no query cell has, where the reference leads one to expect this many, is silent.
+constexpr double kExpectedCells = 5;
+// Fewer silent markers than this share are not worth a new fit.
+constexpr double kSilentShare = 0.1;
 
 // Each gene's place among the marker genes, or -1.
 struct MarkerColumns {
@@ -68,32 +75,100 @@ learn::LinearClassifier bayes_from_markers(const Model& model) {
   return learn::bayes_from_table(table, std::vector<float>(columns.count), 1);
 }
 
+bool is_fitted_to_cells(const ModelOptions& options) {
+  return options.method == "svm" || options.bayes_table == "shares";
+}
+
+learn::LinearClassifier fit(compute::Device& device, const learn::Examples& examples,
+                            const ModelOptions& options) {
+  return options.method == "svm" ? learn::fit_svm(device, examples, options.svm)
+                                 : learn::fit_bayes(device, examples, options.bayes);
+}
+
+struct Classified {
+  compute::Matrix probabilities;
+  // For each marker, 1 if a cell on some rank expresses it.
+  std::vector<int> expressed;
+};
+
+Classified classify(compute::Device& device, const learn::LinearClassifier& classifier,
+                    const MarkerColumns& columns, const features::Cells& cells) {
+  Classified result{{cells.count(), classifier.weights.columns}, std::vector<int>(columns.count)};
+  device.comm().agree([&] {
+    cells.for_each_block([&](Index first, const compute::SparseRows& block) {
+      const compute::SparseRows features = marker_features(block, columns);
+      for (const std::int32_t column : features.indices) result.expressed[column] = 1;
+      set_rows(result.probabilities, first, class_probabilities(device, classifier, features));
+    });
+  });
+  device.comm().max_each<int>(result.expressed);
+  return result;
+}
+
+// Judged by the types that were called, so the markers of types that a query lacks are not silent.
+std::vector<std::int32_t> silent_markers(const parallel::Comm& comm, const Model& model,
+                                         const MarkerColumns& columns, const Classified& query) {
+  std::vector<Index> calls(model.types.size());
+  for (Index i = 0; i < query.probabilities.rows; ++i) {
+    const auto row = query.probabilities.row(i);
+    ++calls[std::ranges::max_element(row) - row.begin()];
+  }
+  comm.sum_each<Index>(calls);
+  compute::SparseRows seen = map_columns(model.sample.cells, columns.of_gene, columns.count);
+  std::ranges::fill(seen.values, 1);
+  const compute::Matrix shares =
+      features::group_means(comm, seen, model.sample.labels, model.types.size());
+  std::vector<std::int32_t> silent;
+  for (const std::int32_t gene : markers::marker_genes(model.markers)) {
+    const std::int32_t column = columns.of_gene[gene];
+    double expected = 0;
+    for (Index type = 0; type < shares.rows; ++type) expected += calls[type] * shares(type, column);
+    if (query.expressed[column] == 0 && expected >= kExpectedCells) silent.push_back(gene);
+  }
+  return silent;
+}
+
+learn::Examples sample_without(const Model& model, const MarkerColumns& columns,
+                               std::span<const std::int32_t> genes) {
+  const compute::SparseRows& cells = model.sample.cells;
+  std::vector<std::int32_t> new_gene(cells.columns);
+  std::iota(new_gene.begin(), new_gene.end(), 0);
+  for (const std::int32_t gene : genes) new_gene[gene] = -1;
+  learn::Examples examples{
+      marker_features(features::restrict_genes(cells, new_gene, cells.columns), columns),
+      model.sample.labels, std::vector<compute::Key>(cells.rows()), model.types.size()};
+  features::write_cell_keys(cells, examples.keys);
+  return examples;
+}
+
 }  // namespace
 
 learn::LinearClassifier fit_marker_classifier(compute::Device& device, const Model& model,
                                               const Reference& reference,
                                               std::span<const compute::Key> keys,
                                               const ModelOptions& options) {
-  if (options.method == "bayes" && options.bayes_table == "markers") {
-    return bayes_from_markers(model);
-  }
-  const learn::Examples examples = read_examples(device.comm(), model, reference, keys);
-  return options.method == "svm" ? learn::fit_svm(device, examples, options.svm)
-                                 : learn::fit_bayes(device, examples, options.bayes);
+  if (!is_fitted_to_cells(options)) return bayes_from_markers(model);
+  return fit(device, read_examples(device.comm(), model, reference, keys), options);
 }
 
 compute::Matrix marker_probabilities(compute::Device& device, const Model& model,
-                                     const features::Cells& cells) {
+                                     const features::Cells& cells, const ModelOptions& options,
+                                     parallel::Log& log) {
   const MarkerColumns columns(model);
-  compute::Matrix probabilities(cells.count(), model.types.size());
-  device.comm().agree([&] {
-    cells.for_each_block([&](Index first, const compute::SparseRows& block) {
-      set_rows(
-          probabilities, first,
-          learn::class_probabilities(device, model.classifier, marker_features(block, columns)));
-    });
-  });
-  return probabilities;
+  Classified result = classify(device, model.classifier, columns, cells);
+  const Index unseen = std::ranges::count(result.expressed, 0);
+  if (!is_fitted_to_cells(options) || unseen <= kSilentShare * columns.count) {
+    return std::move(result.probabilities);
+  }
+  const std::vector<std::int32_t> silent = silent_markers(device.comm(), model, columns, result);
+  if (silent.size() <= kSilentShare * columns.count) return std::move(result.probabilities);
+  log.note(
+      fmt::format("{} of {} markers are zero throughout the query, as if they had not been "
+                  "measured; refitting without them",
+                  silent.size(), columns.count));
+  return classify(device, fit(device, sample_without(model, columns, silent), options), columns,
+                  cells)
+      .probabilities;
 }
 
 }  // namespace priorgraph::annotate

@@ -12,8 +12,10 @@ learn::LinearClassifier fit_marker_classifier(compute::Device& device, const Mod
                                               std::span<const compute::Key> keys,
                                               const ModelOptions& options);
 
-/// Each cell's probability of each type. Collective.
+/// Each cell's probability of each type. If the cells are all zero in many markers that they should
+/// express, the classifier is first refitted without those, from the model's sample. Collective.
 compute::Matrix marker_probabilities(compute::Device& device, const Model& model,
-                                     const features::Cells& cells);
+                                     const features::Cells& cells, const ModelOptions& options,
+                                     parallel::Log& log);
 
 }  // namespace priorgraph::annotate

@@ -112,7 +112,7 @@ class PartPredictor {
       result.probabilities =
           compute::blend(std::move(result.probabilities), neighbours, options.smoothing);
     } else {
-      result.probabilities = marker_probabilities(device, model, query.subset(rows));
+      result.probabilities = marker_probabilities(device, model, query.subset(rows), options, log);
     }
 
     std::vector<std::int32_t> best(rows.size());
