@@ -29,15 +29,16 @@ struct SoftLabels {
   std::vector<double> cells;
 };
 
-SoftLabels soft_labels(const parallel::Comm& comm, Matrix scores, const std::vector<double>& before,
-                       std::span<const std::int32_t> batches, Index batch_count) {
+SoftLabels soft_labels(const parallel::Comm& comm, Matrix scores, float sharpness,
+                       const std::vector<double>& before, std::span<const std::int32_t> batches,
+                       Index batch_count) {
   // Favouring the large types stops an absent one from growing by splitting one of them.
   std::vector<float> prior(scores.columns);
   std::ranges::transform(before, prior.begin(),
                          [](double cells) { return 3 * std::log(cells + 100); });
   for (Index i = 0; i < scores.rows; ++i) {
     for (Index type = 0; type < scores.columns; ++type)
-      scores(i, type) = kSharpness * scores(i, type) + prior[type];
+      scores(i, type) = sharpness * scores(i, type) + prior[type];
   }
   compute::softmax_rows(scores);
   SoftLabels labels{{}, {batch_count, scores.columns}, std::vector<double>(scores.columns, 1e-6)};
@@ -133,7 +134,7 @@ Alignment align(compute::Device& device, const Discriminant& discriminant,
                          project_from(device, profiles, batches,
                                       origins_at(alignment.shifts, alignment.scorer.centre),
                                       alignment.scorer.weights),
-                         labels.cells, batches, batch_count);
+                         kSharpness * discriminant.sharpness, labels.cells, batches, batch_count);
     Matrix difference = differences(device.comm(), by_gene, labels, centroids);
     const Matrix common =
         multiply(device, shift_weights(Precise::of(1, centroids.rows, labels.cells)), difference);

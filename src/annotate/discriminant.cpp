@@ -9,6 +9,7 @@
 #include "priorgraph/compute/rows.hpp"
 #include "priorgraph/features/components.hpp"
 #include "priorgraph/features/profiles.hpp"
+#include "priorgraph/learn/linear_classifier.hpp"
 
 namespace priorgraph::annotate {
 namespace {
@@ -19,6 +20,8 @@ constexpr Index kNoiseDirections = 46;
 // Added to every gene's variance. It is about three times a gene's own, since what differs between
 // studies is mostly not seen within one.
 constexpr double kRidge = 0.7;
+// What held-out cells call for when a reference has a handful of distinct types.
+constexpr float kUsualSharpness = 20;
 
 double within_type_variance(const parallel::Comm& comm, const Matrix& centroids,
                             std::span<const std::int32_t> labels, std::span<const float> weights) {
@@ -77,6 +80,34 @@ Scorer make_scorer(compute::Device& device, Matrix centroids, const Matrix& nois
   }
   scorer.weights = compute::transpose(directions);
   return scorer;
+}
+
+float held_out_sharpness(compute::Device& device, const Discriminant& discriminant,
+                         const Matrix& centroids, const compute::SparseRows& profiles,
+                         std::span<const std::int32_t> labels,
+                         std::span<const std::int32_t> halves) {
+  const Index types = discriminant.centroids.rows;
+  Matrix scores(profiles.rows(), types);
+  for (const Index half : {0, 1}) {
+    Matrix own = discriminant.centroids;
+    for (Index type = 0; type < types; ++type) {
+      const auto centroid = centroids.row(half * types + type);
+      if (std::ranges::max(centroid) > 0) std::ranges::copy(centroid, own.row(type).begin());
+    }
+    const Scorer scorer = make_scorer(device, std::move(own), discriminant.noise);
+    const Matrix offset =
+        multiply(device, Matrix::of(1, profiles.columns, scorer.centre), scorer.weights);
+    const Matrix all = features::project(device, profiles, {scorer.weights, offset.values});
+    for (Index i = 0; i < all.rows; ++i) {
+      if (halves[i] != half) std::ranges::copy(all.row(i), scores.row(i).begin());
+    }
+  }
+  const float fitted =
+      learn::fit_sharpness(gather_rows(device.comm(), scores),
+                           device.comm().gather_all(std::vector(labels.begin(), labels.end())));
+  if (getenv("PG_SHARP")) fprintf(stderr, "sharpness %f\n", fitted);
+  // Rounded, so that the order of the cells leaves no trace.
+  return std::max(std::round(fitted / kUsualSharpness * 16) / 16, 1.F);
 }
 
 }  // namespace priorgraph::annotate

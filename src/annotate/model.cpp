@@ -64,7 +64,8 @@ std::vector<priors::LigandReceptorPair> get_pairs(const Parts& parts) {
 void get_profile_space(const Parts& parts, Model& model) {
   model.profile = {parts.get<Codes>("profile/column_of_gene"),
                    parts.get<std::vector<float>>("profile/scale")};
-  model.discriminant = {parts.get<Matrix>("profile/centroids"), parts.get<Matrix>("profile/noise")};
+  model.discriminant = {parts.get<Matrix>("profile/centroids"), parts.get<Matrix>("profile/noise"),
+                        parts.get<float>("profile/sharpness")};
   model.axes = parts.get<Matrix>("profile/axes");
   const Index columns = std::ssize(model.profile.scale);
   parts.require(model.profile.column_of_gene.size() == model.gene_names().size() && columns > 0 &&
@@ -124,6 +125,7 @@ void put_model(const parallel::Comm& comm, Parts& parts, const Model& model) {
   parts.put("profile/scale", model.profile.scale);
   parts.put("profile/centroids", model.discriminant.centroids);
   parts.put("profile/noise", model.discriminant.noise);
+  parts.put("profile/sharpness", model.discriminant.sharpness);
   parts.put("profile/axes", model.axes);
   for (std::size_t i = 0; i < model.channels.size(); ++i) {
     const std::string name = "channels/" + std::to_string(i);

@@ -69,13 +69,14 @@ std::int32_t largest(std::span<const float> values) {
 }
 
 // The network and the discriminant, as a product of experts.
-Matrix combine(learn::Outputs network, Matrix scores, const ModelOptions& options) {
+Matrix combine(learn::Outputs network, Matrix scores, float sharpness,
+               const ModelOptions& options) {
   parallel::for_blocks(std::ssize(scores.values), 1 << 14, [&](Range range) {
     for (Index i = range.begin; i < range.end; ++i) {
       const float probability =
           std::lerp(network.graph.values[i], network.own.values[i], options.own_share);
-      scores.values[i] =
-          options.discriminant_weight * scores.values[i] + std::log(probability + 1e-4F);
+      scores.values[i] = options.discriminant_weight * sharpness * scores.values[i] +
+                         std::log(probability + 1e-4F);
     }
   });
   compute::softmax_rows(scores);
@@ -107,7 +108,8 @@ class PartPredictor {
     if (options.uses_network()) {
       learn::Outputs network = learn::predict(
           device, model.network, learn::to_branches(device, std::move(graphs)), result.embedding);
-      result.probabilities = combine(std::move(network), std::move(coordinates.scores), options);
+      result.probabilities = combine(std::move(network), std::move(coordinates.scores),
+                                     model.discriminant.sharpness, options);
       const Matrix neighbours = smoother.mutual(result.probabilities);
       result.probabilities =
           compute::blend(std::move(result.probabilities), neighbours, options.smoothing);

@@ -68,18 +68,31 @@ void project_cells(Device& device, const Reference& reference, const Encoder& en
   Model& model = embedding.model;
   std::vector<Index> rows(reference.cells.count());
   std::iota(rows.begin(), rows.end(), 0);
-  features::GroupMeans centroids(model.types.size(), model.axes.rows);
+  const Index types = model.types.size();
+  features::GroupMeans centroids(types, model.axes.rows);
+  features::GroupMeans half_centroids(2 * types, model.axes.rows);
+  std::vector<std::int32_t> halves(rows.size());
+  std::vector<std::int32_t> half_types(rows.size());
+  for (const Index row : rows) {
+    halves[row] = static_cast<std::int32_t>(embedding.keys[row] & 1);
+    half_types[row] = halves[row] * types + reference.labels[row];
+  }
   ChannelCoordinates coordinates(channels, std::ssize(rows));
   const bool projects = model.method == "graph";
   embedding.components = Matrix(std::ssize(rows), projects ? model.axes.columns : 0);
   encoder.for_each_block(rows, log, [&](Index first, const Encoded& block) {
     centroids.add(block.profiles, std::span(reference.labels).subspan(first));
+    half_centroids.add(block.profiles, std::span(half_types).subspan(first));
     if (projects)
       set_rows(embedding.components, first, multiply(device, block.profiles, model.axes));
     coordinates.set_rows(device, first, block.ranks);
   });
   embedding.channels = coordinates.take();
   model.discriminant.centroids = std::move(centroids).over_all_ranks(device.comm());
+  model.discriminant.sharpness = held_out_sharpness(
+      device, model.discriminant, std::move(half_centroids).over_all_ranks(device.comm()),
+      encoder.sample().profiles, model.sample.labels,
+      compute::select_rows(halves, encoder.sample_rows()));
   const Matrix centre = Matrix::of(1, model.axes.rows, centre_of(model.discriminant));
   compute::subtract_from_rows(embedding.components, multiply(device, centre, model.axes).values);
 }
@@ -200,6 +213,12 @@ learn::TrainingState run_epochs(learn::Trainer& trainer, io::Checkpoints& checkp
   return trainer.state();
 }
 
+// Each type's share of the loss falls with their number, and the decay must fall with it.
+learn::TrainingOptions for_types(learn::TrainingOptions options, Index types) {
+  options.weight_decay *= std::min(1.F, 10 / static_cast<float>(types));
+  return options;
+}
+
 void train_network(Device& device, const Reference& reference, Embedding& embedding,
                    const ModelOptions& options, io::Checkpoints& checkpoints, parallel::Log& log) {
   graph::CellGraphs graphs = link_or_resume(device, embedding, options, checkpoints, log);
@@ -210,7 +229,8 @@ void train_network(Device& device, const Reference& reference, Embedding& embedd
   std::ranges::transform(reference.labels, targets.weights.values.begin(),
                          [&](auto label) { return weights[label]; });
   learn::Trainer trainer(device, std::move(graphs), network_input(std::move(embedding.components)),
-                         targets, learn::Head::kClassify, reference.types.size(), options.training);
+                         targets, learn::Head::kClassify, reference.types.size(),
+                         for_types(options.training, reference.types.size()));
   learn::TrainingState state = run_epochs(trainer, checkpoints, log);
   embedding.model.network = std::move(state.network);
   embedding.model.losses = std::move(state.history);

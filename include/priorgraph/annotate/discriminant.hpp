@@ -15,6 +15,9 @@ struct Discriminant {
   /// The directions in which cells vary within types, N, scaled so that I - N N' is proportional
   /// to the inverse of the shrunken covariance. Profile genes by directions.
   compute::Matrix noise;
+  /// At least 1. Scores are in units of the distance between typical types, so where many types are
+  /// close relatives they must be stretched by this much to serve as log odds.
+  float sharpness = 1;
 };
 
 /// `weights` has one entry for each type; the cells' weights sum to 1. Collective.
@@ -36,5 +39,13 @@ struct Scorer {
 
 Scorer make_scorer(compute::Device& device, compute::Matrix centroids,
                    const compute::Matrix& noise);
+
+/// The sharpness that labelled profiles call for, when each is scored against centroids from the
+/// half of the reference that it is not in. `centroids` has the types' rows for half 0, then for
+/// half 1; a row of zeros takes the discriminant's own. Collective.
+float held_out_sharpness(compute::Device& device, const Discriminant& discriminant,
+                         const compute::Matrix& centroids, const compute::SparseRows& profiles,
+                         std::span<const std::int32_t> labels,
+                         std::span<const std::int32_t> halves);
 
 }  // namespace priorgraph::annotate
