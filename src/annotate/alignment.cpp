@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "batch_levels.hpp"
 #include "priorgraph/compute/array.hpp"
 #include "priorgraph/compute/linear_algebra.hpp"
 #include "priorgraph/compute/rows.hpp"
@@ -14,13 +15,10 @@ namespace {
 using compute::Matrix;
 using compute::Precise;
 
-constexpr int kPasses = 4;
+constexpr int kPasses = 6;
 constexpr float kSharpness = 30;
 // How far a centroid moves towards its query cells, by the last pass.
 constexpr double kCentroidStep = 0.5;
-
-// How much a mean of this many cells is believed.
-double trust(double cells) { return cells / (cells + 10); }
 
 // Each type's share of each cell, and of each batch.
 struct SoftLabels {
@@ -126,8 +124,7 @@ Alignment align(compute::Device& device, const Discriminant& discriminant,
                 Index batch_count) {
   const Matrix& centroids = discriminant.centroids;
   const compute::SparseRows by_gene = compute::transpose(profiles);
-  Alignment alignment{Matrix(batch_count, centroids.columns),
-                      make_scorer(device, centroids, discriminant.noise)};
+  Alignment alignment{Matrix(batch_count, centroids.columns), make_scorer(device, discriminant)};
   SoftLabels labels{.cells = std::vector<double>(centroids.rows)};
   for (int pass = 1; pass <= kPasses; ++pass) {
     labels = soft_labels(device.comm(),
@@ -146,15 +143,17 @@ Alignment align(compute::Device& device, const Discriminant& discriminant,
     }
     const Matrix shifted = multiply(device, compute::convert<float>(labels.batch_cells),
                                     alignment.shifts, {.transpose_a = true});
-    Matrix moved = centroids;
-    for (Index type = 0; type < moved.rows; ++type) {
-      const double step = kCentroidStep * pass / kPasses * trust(labels.cells[type]);
-      for (Index gene = 0; gene < moved.columns; ++gene) {
-        moved(type, gene) +=
+    Discriminant moved = discriminant;
+    for (Index type = 0; type < centroids.rows; ++type) {
+      const double step =
+          kCentroidStep * pass * pass / (kPasses * kPasses) * trust(labels.cells[type]);
+      moved.uncertainty[type] *= (1 - step) * (1 - step);
+      for (Index gene = 0; gene < centroids.columns; ++gene) {
+        moved.centroids(type, gene) +=
             step * (difference(type, gene) - shifted(type, gene) / labels.cells[type]);
       }
     }
-    alignment.scorer = make_scorer(device, std::move(moved), discriminant.noise);
+    alignment.scorer = make_scorer(device, moved);
   }
   return alignment;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "batch_levels.hpp"
 #include "priorgraph/compute/array.hpp"
 #include "priorgraph/compute/linear_algebra.hpp"
 #include "priorgraph/compute/rows.hpp"
@@ -21,7 +22,7 @@ constexpr Index kNoiseDirections = 46;
 // studies is mostly not seen within one.
 constexpr double kRidge = 0.7;
 // What held-out cells call for when a reference has a handful of distinct types.
-constexpr float kUsualSharpness = 20;
+constexpr float kUsualSharpness = 15;
 
 double within_type_variance(const parallel::Comm& comm, const Matrix& centroids,
                             std::span<const std::int32_t> labels, std::span<const float> weights) {
@@ -40,8 +41,8 @@ double within_type_variance(const parallel::Comm& comm, const Matrix& centroids,
 }  // namespace
 
 Discriminant fit_discriminant(compute::Device& device, const compute::SparseRows& profiles,
-                              std::span<const std::int32_t> labels,
-                              std::span<const float> weights) {
+                              std::span<const std::int32_t> labels, std::span<const float> weights,
+                              std::span<const Index> cells) {
   Matrix centroids = features::group_means(device.comm(), profiles, labels, std::ssize(weights));
   features::Projection noise =
       features::components_about(device, profiles, labels, centroids, weights, kNoiseDirections);
@@ -50,15 +51,24 @@ Discriminant fit_discriminant(compute::Device& device, const compute::SparseRows
                       std::accumulate(noise.squares.begin(), noise.squares.end(), 0.0);
   const double floor =
       kRidge + std::max(rest, 0.0) / std::max<Index>(profiles.columns - kNoiseDirections, 1);
+  double spread = std::max(rest, 0.0);
   for (Index j = 0; j < kNoiseDirections; ++j) {
     const double variance = std::max(noise.squares[j], 0.0);
+    spread += variance * floor / (variance + floor);
     const auto scale = static_cast<float>(std::sqrt(variance / (variance + floor)));
     for (Index gene = 0; gene < profiles.columns; ++gene) noise.loadings(gene, j) *= scale;
   }
-  return {std::move(centroids), std::move(noise.loadings)};
+  // A mean of n cells errs by spread / n. Only part is taken off, and only for small types: too
+  // much would let one of them swallow its neighbours.
+  std::vector<float> uncertainty;
+  for (const double count : cells)
+    uncertainty.push_back(static_cast<float>(spread / count * 0.7 * (1 - trust(count))));
+  return {std::move(centroids), std::move(noise.loadings), std::move(uncertainty)};
 }
 
-Scorer make_scorer(compute::Device& device, Matrix centroids, const Matrix& noise) {
+Scorer make_scorer(compute::Device& device, const Discriminant& discriminant) {
+  Matrix centroids = discriminant.centroids;
+  const Matrix& noise = discriminant.noise;
   Scorer scorer{.centre = compute::column_means(parallel::Comm::self(), centroids)};
   compute::subtract_from_rows(centroids, scorer.centre);
   Matrix directions = centroids;
@@ -70,7 +80,8 @@ Scorer make_scorer(compute::Device& device, Matrix centroids, const Matrix& nois
     const auto offset = centroids.row(type);
     const double square =
         std::inner_product(offset.begin(), offset.end(), directions.row(type).begin(), 0.0);
-    lengths.push_back(std::sqrt(std::max(square, 1e-6)));
+    lengths.push_back(
+        std::sqrt(std::max({square - discriminant.uncertainty[type], square / 2, 1e-6})));
   }
   const double typical = std::accumulate(lengths.begin(), lengths.end(), 0.0) / centroids.rows;
   for (Index type = 0; type < centroids.rows; ++type) {
@@ -89,12 +100,13 @@ float held_out_sharpness(compute::Device& device, const Discriminant& discrimina
   const Index types = discriminant.centroids.rows;
   Matrix scores(profiles.rows(), types);
   for (const Index half : {0, 1}) {
-    Matrix own = discriminant.centroids;
+    Discriminant own = discriminant;
     for (Index type = 0; type < types; ++type) {
       const auto centroid = centroids.row(half * types + type);
-      if (std::ranges::max(centroid) > 0) std::ranges::copy(centroid, own.row(type).begin());
+      if (std::ranges::max(centroid) > 0)
+        std::ranges::copy(centroid, own.centroids.row(type).begin());
     }
-    const Scorer scorer = make_scorer(device, std::move(own), discriminant.noise);
+    const Scorer scorer = make_scorer(device, own);
     const Matrix offset =
         multiply(device, Matrix::of(1, profiles.columns, scorer.centre), scorer.weights);
     const Matrix all = features::project(device, profiles, {scorer.weights, offset.values});
@@ -105,7 +117,6 @@ float held_out_sharpness(compute::Device& device, const Discriminant& discrimina
   const float fitted =
       learn::fit_sharpness(gather_rows(device.comm(), scores),
                            device.comm().gather_all(std::vector(labels.begin(), labels.end())));
-  if (getenv("PG_SHARP")) fprintf(stderr, "sharpness %f\n", fitted);
   // Rounded, so that the order of the cells leaves no trace.
   return std::max(std::round(fitted / kUsualSharpness * 16) / 16, 1.F);
 }

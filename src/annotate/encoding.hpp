@@ -33,7 +33,6 @@ class Encoder {
           bool with_ranks, const compute::SparseRows& sample, std::vector<Index> sample_rows);
 
   const Encoded& sample() const { return sample_; }
-  const std::vector<Index>& sample_rows() const { return sample_rows_; }
   /// Visits the cells at these ascending rows, numbered from 0. Collective.
   void for_each_block(std::span<const Index> rows, parallel::Log& log,
                       const Visitor& visitor) const;

@@ -65,6 +65,7 @@ void get_profile_space(const Parts& parts, Model& model) {
   model.profile = {parts.get<Codes>("profile/column_of_gene"),
                    parts.get<std::vector<float>>("profile/scale")};
   model.discriminant = {parts.get<Matrix>("profile/centroids"), parts.get<Matrix>("profile/noise"),
+                        parts.get<std::vector<float>>("profile/uncertainty"),
                         parts.get<float>("profile/sharpness")};
   model.axes = parts.get<Matrix>("profile/axes");
   const Index columns = std::ssize(model.profile.scale);
@@ -72,6 +73,7 @@ void get_profile_space(const Parts& parts, Model& model) {
                     all_within(model.profile.column_of_gene, -1, columns) &&
                     model.discriminant.centroids.rows == model.types.size() &&
                     model.discriminant.centroids.columns == columns &&
+                    std::ssize(model.discriminant.uncertainty) == model.types.size() &&
                     model.discriminant.noise.rows == columns && model.axes.rows == columns,
                 "profile");
 }
@@ -125,6 +127,7 @@ void put_model(const parallel::Comm& comm, Parts& parts, const Model& model) {
   parts.put("profile/scale", model.profile.scale);
   parts.put("profile/centroids", model.discriminant.centroids);
   parts.put("profile/noise", model.discriminant.noise);
+  parts.put("profile/uncertainty", model.discriminant.uncertainty);
   parts.put("profile/sharpness", model.discriminant.sharpness);
   parts.put("profile/axes", model.axes);
   for (std::size_t i = 0; i < model.channels.size(); ++i) {

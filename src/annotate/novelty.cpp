@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "priorgraph/compute/linear_algebra.hpp"
@@ -11,6 +12,8 @@ namespace priorgraph::annotate {
 namespace {
 
 using compute::Matrix;
+
+constexpr float kNoveltyOfEmptyCell = 100;
 
 float dot(std::span<const float> a, std::span<const float> b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.F);
@@ -71,7 +74,7 @@ Matrix gather_evidence(compute::Device& device, const Model& model, const QueryS
   Matrix evidence(std::ssize(best), kEvidenceColumns);
   for (Index i = 0; i < evidence.rows; ++i) {
     evidence(i, kReach) = coordinates.unaligned_scores(i, best[i]) * space.unaligned.gain[best[i]];
-    evidence(i, kConfidence) = confidence[i];
+    evidence(i, kDoubt) = (1 - confidence[i]) / std::pow(model.discriminant.sharpness, 2.F);
   }
   evidence = smoother.wide(evidence);
   const Matrix z = smoother.wide(coordinates.own);
@@ -96,17 +99,33 @@ Matrix gather_evidence(compute::Device& device, const Model& model, const QueryS
 }
 
 std::vector<float> novelty_scores(const parallel::Comm& comm, const Matrix& evidence,
+                                  std::span<const std::int32_t> batches,
                                   std::span<const Index> typical) {
   const Matrix sample = gather_rows(comm, select_rows(evidence, typical));
-  const float good_reach = std::max(quantile(sample, kReach, 0.75), 0.1F);
-  const float good_residual = quantile(sample, kResidual, 0.25);
+  std::map<std::int32_t, std::vector<Index>> rows_of_batch;
+  Index row = 0;
+  for (const std::int32_t batch : comm.gather_all(
+           compute::select_rows(std::vector(batches.begin(), batches.end()), typical))) {
+    rows_of_batch[batch].push_back(row++);
+  }
+  struct Good {
+    float reach;
+    float residual;
+  };
+  std::map<std::int32_t, Good> good;
+  for (const auto& [batch, rows] : rows_of_batch) {
+    const Matrix own = select_rows(sample, rows);
+    good[batch] = {std::max(quantile(own, kReach, 0.75), 0.1F), quantile(own, kResidual, 0.25)};
+  }
   // A few cells cannot be averaged, so less is asked of their correlation.
   const float least_correlation = 0.25F + 0.25F * sample.rows / (sample.rows + 50);
-  std::vector<float> novelty(evidence.rows);
+  std::vector<float> novelty(evidence.rows, kNoveltyOfEmptyCell);
   for (Index i = 0; i < evidence.rows; ++i) {
+    if (batches[i] < 0) continue;
     const auto cell = evidence.row(i);
-    novelty[i] = 1 - cell[kReach] / good_reach + std::log(cell[kResidual] / good_residual) +
-                 2 * (1 - cell[kConfidence]) + 0.5F * (1 - cell[kCorrelation]) +
+    const Good& best = good.at(batches[i]);
+    novelty[i] = 1 - cell[kReach] / best.reach + std::log(cell[kResidual] / best.residual) +
+                 2 * cell[kDoubt] + 0.5F * (1 - cell[kCorrelation]) +
                  10 * std::max(0.F, least_correlation - cell[kCorrelation]);
   }
   return novelty;

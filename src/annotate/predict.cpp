@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "batch_levels.hpp"
 #include "marker_methods.hpp"
 #include "novelty.hpp"
 #include "priorgraph/annotate/train.hpp"
@@ -21,7 +22,8 @@ using compute::Device;
 using compute::Matrix;
 using Stage = parallel::Log::Stage;
 
-constexpr float kNoveltyOfEmptyCell = 100;
+// No reference is right about every cell, so no call is surer than this.
+constexpr float kMostConfidence = 0.98F;
 
 // What one part of the query yields; a row for each of its cells on this rank.
 struct PartResult {
@@ -129,18 +131,20 @@ class PartPredictor {
   }
 };
 
-void set_call(const Types& types, Index cell, std::span<const float> probabilities,
+void set_call(const Types& types, Index cell, std::span<const float> shares,
               Annotations& annotations) {
-  const std::int32_t best = annotations.best[cell] = largest(probabilities);
-  annotations.confidence[cell] = std::min(probabilities[best], 1.F);
+  const auto probability = [&](Index type) {
+    return std::lerp(1.F / types.size(), shares[type], kMostConfidence);
+  };
+  const std::int32_t best = annotations.best[cell] = largest(shares);
+  annotations.confidence[cell] = probability(best);
   float coarse = 0;
-  for (std::size_t type = 0; type < types.coarse_of_type.size(); ++type) {
-    if (types.coarse_of_type[type] == types.coarse_of_type[best]) coarse += probabilities[type];
+  for (Index type = 0; type < std::ssize(types.coarse_of_type); ++type) {
+    if (types.coarse_of_type[type] == types.coarse_of_type[best]) coarse += probability(type);
   }
   annotations.coarse_confidence[cell] = std::min(coarse, 1.F);
-  if (annotations.probabilities.columns > 0) {
-    std::ranges::copy(probabilities, annotations.probabilities.row(cell).begin());
-  }
+  for (Index type = 0; type < annotations.probabilities.columns; ++type)
+    annotations.probabilities(cell, type) = probability(type);
 }
 
 // Empty cells say nothing, so they get the reference's proportions.
@@ -150,9 +154,7 @@ void call_empty_cells(const Types& types, std::span<const std::int32_t> groups,
   const float total = std::accumulate(shares.begin(), shares.end(), 0.F);
   for (float& share : shares) share /= total;
   for (Index cell = 0; cell < std::ssize(groups); ++cell) {
-    if (groups[cell] >= 0) continue;
-    set_call(types, cell, shares, annotations);
-    annotations.novelty[cell] = kNoveltyOfEmptyCell;
+    if (groups[cell] < 0) set_call(types, cell, shares, annotations);
   }
 }
 
@@ -198,11 +200,11 @@ Annotations predict(Device& device, const Model& model, const features::Cells& q
   }
   const auto parts = split_into_parts(comm, groups, query_options.graph_cells);
   Matrix evidence(cells, kEvidenceColumns);
+  std::vector<Index> sample;
   if (!parts.empty()) {
-    const Index batch_count = 1 + comm.max(batches.empty() ? 0 : std::ranges::max(batches));
-    const Index sample_cells = std::max(2 * sample_size({}, model.types.size()), 200 * batch_count);
-    const std::vector<Index> sample =
-        features::stratified_sample(comm, groups, batch_count, annotations.keys, sample_cells);
+    const Index batch_count = count_batches(comm, batches);
+    const Index sample_cells = std::max(sample_size({}, model.types.size()), 200 * batch_count);
+    sample = features::stratified_sample(comm, groups, batch_count, annotations.keys, sample_cells);
     const compute::SparseRows sampled = read_rows(comm, query, sample);
 
     const Stage aligning(log, "alignment");
@@ -226,8 +228,8 @@ Annotations predict(Device& device, const Model& model, const features::Cells& q
         std::ranges::copy(result.embedding.row(i), annotations.embedding.row(rows[i]).begin());
       }
     }
-    annotations.novelty = novelty_scores(comm, evidence, sample);
   }
+  annotations.novelty = novelty_scores(comm, evidence, groups, sample);
   call_empty_cells(model.types, groups, annotations);
   return annotations;
 }

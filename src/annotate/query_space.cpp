@@ -15,7 +15,7 @@ QuerySpace fit_query_space(compute::Device& device, const Model& model, const En
                            std::span<const compute::Key> keys, Index batch_count, bool aligns) {
   const parallel::Comm& comm = device.comm();
   const Discriminant& discriminant = model.discriminant;
-  QuerySpace space{.unaligned = make_scorer(device, discriminant.centroids, discriminant.noise)};
+  QuerySpace space{.unaligned = make_scorer(device, discriminant)};
   space.alignment = aligns ? align(device, discriminant, sample.profiles, batches, batch_count)
                            : Alignment{Matrix(batch_count, model.axes.rows), space.unaligned};
 

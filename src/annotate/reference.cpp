@@ -95,6 +95,12 @@ Reference make_reference(const parallel::Comm& comm, const features::Cells& cell
                      fmt::format("a reference needs 2 to {} types, but has {}: {}", kMostTypes,
                                  reference.types.size(), io::some_of(reference.types.names)));
   }
+  std::vector<std::string> scarce;
+  for (Index type = 0; type < reference.types.size(); ++type) {
+    if (reference.types.cells[type] < 5) scarce.push_back(reference.types.names[type]);
+  }
+  if (!scarce.empty())
+    log.warn("types with under 5 reference cells are learned poorly: " + io::some_of(scarce));
   for (const Index row : rows) {
     reference.labels.push_back(type_of_level[fine.codes[row]]);
     reference.batches.push_back(batches[row]);

@@ -46,20 +46,25 @@ ProfileGenes fit_profile_genes(const parallel::Comm& comm, const std::vector<flo
   return genes;
 }
 
+void rescale_profile(SparseRows& profiles, Index row, std::span<const float> scales) {
+  const auto columns = profiles.row_indices(row);
+  const auto values = std::span(profiles.values).subspan(profiles.offsets[row], columns.size());
+  double squares = 0;
+  for (std::size_t j = 0; j < values.size(); ++j) {
+    values[j] *= scales[columns[j]];
+    squares += values[j] * values[j];
+  }
+  const auto scale = static_cast<float>(kProfileLength / std::sqrt(squares + 1e-30));
+  for (float& value : values) value *= scale;
+}
+
 SparseRows to_profiles(const SparseRows& cells, const ProfileGenes& genes) {
   SparseRows profiles = compute::map_columns(cells, genes.column_of_gene, std::ssize(genes.scale));
   parallel::for_blocks(profiles.rows(), 256, [&](Range rows) {
     for (Index i = rows.begin; i < rows.end; ++i) {
-      const auto columns = profiles.row_indices(i);
-      const auto values = std::span(profiles.values).subspan(profiles.offsets[i], columns.size());
-      take_fourth_roots(values);
-      double squares = 0;
-      for (std::size_t j = 0; j < values.size(); ++j) {
-        values[j] *= genes.scale[columns[j]];
-        squares += values[j] * values[j];
-      }
-      const auto scale = static_cast<float>(kProfileLength / std::sqrt(squares + 1e-30));
-      for (float& value : values) value *= scale;
+      take_fourth_roots(
+          std::span(profiles.values).subspan(profiles.offsets[i], profiles.row_values(i).size()));
+      rescale_profile(profiles, i, genes.scale);
     }
   });
   return profiles;

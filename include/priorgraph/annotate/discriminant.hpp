@@ -15,14 +15,18 @@ struct Discriminant {
   /// The directions in which cells vary within types, N, scaled so that I - N N' is proportional
   /// to the inverse of the shrunken covariance. Profile genes by directions.
   compute::Matrix noise;
+  /// For each type, how much of its squared distance from the others is the error of its centroid.
+  std::vector<float> uncertainty;
   /// At least 1. Scores are in units of the distance between typical types, so where many types are
   /// close relatives they must be stretched by this much to serve as log odds.
   float sharpness = 1;
 };
 
-/// `weights` has one entry for each type; the cells' weights sum to 1. Collective.
+/// From a sample. For each type, `weights` has that of a cell in the sample, so that all sum to 1,
+/// and `cells` the number that its centroid will rest on. Collective.
 Discriminant fit_discriminant(compute::Device& device, const compute::SparseRows& profiles,
-                              std::span<const std::int32_t> labels, std::span<const float> weights);
+                              std::span<const std::int32_t> labels, std::span<const float> weights,
+                              std::span<const Index> cells);
 
 /// A profile x scores (x - centre) * weights for the types.
 ///
@@ -37,8 +41,7 @@ struct Scorer {
   std::vector<float> gain;
 };
 
-Scorer make_scorer(compute::Device& device, compute::Matrix centroids,
-                   const compute::Matrix& noise);
+Scorer make_scorer(compute::Device& device, const Discriminant& discriminant);
 
 /// The sharpness that labelled profiles call for, when each is scored against centroids from the
 /// half of the reference that it is not in. `centroids` has the types' rows for half 0, then for

@@ -29,7 +29,7 @@ struct ModelOptions {
   float own_share = 0.5F;
   /// What the discriminant's scores are multiplied by, when added to the network's log
   /// probabilities.
-  float discriminant_weight = 20;
+  float discriminant_weight = 15;
   /// The share of a cell's probabilities that comes from its mutual neighbours.
   float smoothing = 0.5F;
   markers::MarkerOptions markers;
@@ -45,7 +45,7 @@ struct ModelOptions {
 struct QueryOptions {
   bool no_alignment = false;
   /// Cells of higher novelty are Unknown.
-  float unknown_threshold = 1;
+  float unknown_threshold = 0.95F;
   /// A larger query is split into parts of about this size, each with its own graphs, so that
   /// memory stays bounded.
   Index graph_cells = 150000;

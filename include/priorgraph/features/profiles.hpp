@@ -29,6 +29,9 @@ ProfileGenes fit_profile_genes(const parallel::Comm& comm, const std::vector<flo
 /// From normalised cells. A cell with none of the genes gets an empty row.
 compute::SparseRows to_profiles(const compute::SparseRows& cells, const ProfileGenes& genes);
 
+/// Multiplies a row by a scale for each column, and brings it to the length of a profile.
+void rescale_profile(compute::SparseRows& profiles, Index row, std::span<const float> scales);
+
 /// Sums of rows by group, on this rank until they are averaged.
 class GroupMeans {
  public:
