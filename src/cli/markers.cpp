@@ -1,10 +1,7 @@
-#include "commands.hpp"
-#include "input_options.hpp"
+#include "command.hpp"
 #include "marker_flags.hpp"
-#include "priorgraph/features/cell_stream.hpp"
-#include "priorgraph/features/labels.hpp"
 #include "priorgraph/markers/tables.hpp"
-#include "priorgraph/parallel/error.hpp"
+#include "reference_input.hpp"
 
 namespace priorgraph::cli {
 namespace {
@@ -12,15 +9,9 @@ namespace {
 class FindMarkers final : public Command {
  public:
   void declare(Flags& flags) override {
-    flags.group("Input and output")
-        .add("reference FILE", &references_, "labelled cells, in one or more files",
-             {.required = true, .input = true})
-        .add("labels L", &labels_, "a column of the cell table, or a table of cell and label",
-             {.required = true, .input = true})
-        .add("gene-map TABLE", &gene_map_, "other names for genes: ids or orthologs",
-             {.input = true})
-        .add("output DIR", &output_, "for markers.csv and markers.gmt", {.required = true});
-    input_.declare(flags);
+    flags.group("Output").add("output DIR", &output_, "for markers.csv and markers.gmt",
+                              {.required = true});
+    input_.declare(flags, true);
     declare_marker_flags(flags, options_);
   }
 
@@ -30,19 +21,11 @@ class FindMarkers final : public Command {
     io::OutputFolder folder(comm, output_, {"markers.csv", "markers.gmt", "run.json"},
                             run.output_options());
     const parallel::Log::Stage reading(log, "reading");
-    std::vector<features::Dataset> datasets;
-    datasets.reserve(references_.size());
-    for (const std::string& path : references_) {
-      datasets.push_back(features::open_dataset(comm, path, input_.dataset_options(), log));
-    }
-    const features::Factor types = features::read_factor(comm, datasets, labels_, log);
-    if (types.levels.size() < 2) throw InputError(labels_, "markers need two types or more");
-    const features::Cells cells = features::stream_cells(
-        comm, datasets,
-        features::match_genes(datasets, features::read_gene_map(comm, gene_map_), log),
-        {.cache_bytes = 0});
+    const annotate::Reference reference =
+        input_.read(comm, input_.open(comm, input_.input.dataset_options(), log), log);
     const features::TypeStatistics statistics =
-        features::survey_cells(comm, cells, types.codes, std::ssize(types.levels), log).statistics;
+        features::survey_cells(comm, reference.cells, reference.labels, reference.types.size(), log)
+            .statistics;
 
     const markers::Markers found = [&] {
       const parallel::Log::Stage finding(log, "markers");
@@ -50,18 +33,17 @@ class FindMarkers final : public Command {
     }();
     comm.agree([&] {
       if (!comm.is_root()) return;
-      io::write_file(folder.file("markers.csv"), markers_csv(found, types.levels, cells.genes()));
-      io::write_file(folder.file("markers.gmt"), markers_gmt(found, types.levels, cells.genes()));
+      const auto& types = reference.types.names;
+      const auto& genes = reference.cells.genes();
+      io::write_file(folder.file("markers.csv"), markers_csv(found, types, genes));
+      io::write_file(folder.file("markers.gmt"), markers_gmt(found, types, genes));
     });
     run.finish(folder);
   }
 
  private:
-  std::vector<std::string> references_;
-  std::string labels_;
-  std::string gene_map_;
   std::string output_;
-  InputOptions input_;
+  ReferenceInput input_;
   markers::MarkerOptions options_;
 };
 
