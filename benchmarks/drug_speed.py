@@ -10,7 +10,7 @@ from pathlib import Path
 import anndata
 import numpy as np
 import pandas as pd
-from drug import panel_flags, print_scores
+from drug_accuracy import panel_flags, print_scores
 from harness import EXECUTABLE, ROOT, Argument, Cost, measure, parser
 
 LINES = 798

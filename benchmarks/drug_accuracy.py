@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
@@ -23,6 +24,12 @@ def print_scores(title: str, output: Path) -> None:
     print(f"\n{title}\n{table.to_string(float_format='%.4f', na_rep='-')}")
 
 
+def line_gaps(table: pd.DataFrame) -> pd.Series:
+    """For each pair of lines and each drug."""
+    pairs = combinations(table.index, 2)
+    return pd.concat((table.loc[a] - table.loc[b] for a, b in pairs), ignore_index=True)
+
+
 def single_cells(folder: Path, scratch: Path) -> None:
     """Trains without the cells' lines, and compares each line's cells with its bulk IC50."""
     cells = folder / "sc_celseq2_3cl_cells.csv"
@@ -35,29 +42,34 @@ def single_cells(folder: Path, scratch: Path) -> None:
         *("drug", "train", "--expression", folder / "gdscrna_expression.csv.gz"),
         *("--response", scratch / "training.csv", "--response-unit", "log2-uM", "--output", model),
     )
-    priorgraph(
-        *("drug", "predict", "--expression", folder / "sc_celseq2_3cl_counts.csv.gz"),
-        *("--model", model, "--group", f"{cells}:line", "--output", scratch),
-    )
-    groups = pd.read_csv(scratch / "groups.csv", dtype={"drug": str}).query("grouping == 'line'")
-    predicted = groups.astype({"group": int}).pivot(
-        index="group", columns="drug", values="predicted"
-    )
-    bulk = pd.read_csv(folder / "sc_lines_ic50.csv", index_col=0).loc[lines]
-    means = training.mean()
-    ranking = {
-        "cells": bulk.corrwith(predicted, axis=1, method="spearman"),
-        "drug mean": bulk.corrwith(means, axis=1, method="spearman"),
-        "cells, centred": (bulk - means).corrwith(predicted - means, axis=1, method="spearman"),
+    predict: list[Argument] = ["drug", "predict", "--model", model, "--output", scratch]
+    counts = folder / "sc_celseq2_3cl_counts.csv.gz"
+    priorgraph(*predict, "--expression", counts, "--group", f"{cells}:line")
+    pooled = pd.read_csv(scratch / "groups.csv").query("grouping == 'line'").astype({"group": int})
+    priorgraph(*predict, "--expression", folder / "gdscrna_expression.csv.gz")
+    tables = {
+        "single cells": pooled.rename(columns={"group": "sample"}),
+        "bulk expression": pd.read_csv(scratch / "responses.csv"),
     }
-    print(f"\nSpearman across drugs, against bulk IC50\n{pd.DataFrame(ranking).round(3)}")
-    agreement = pd.concat(
-        (predicted.loc[a] - predicted.loc[b]) * (bulk.loc[a] - bulk.loc[b])
-        for a in lines
-        for b in lines
-        if a < b
-    ).dropna()
-    print(f"Two lines are in the right order for {(agreement > 0).mean():.3f} of {len(agreement)}")
+    measured = pd.read_csv(folder / "sc_lines_ic50.csv", index_col=0).loc[lines]
+    means = training.mean()
+
+    def across_drugs(a: pd.DataFrame, b: pd.DataFrame | pd.Series) -> list[float]:
+        return list(a.corrwith(b, axis=1, method="spearman").round(3))
+
+    print(f"\nLines {lines}; Spearman across drugs by the mean: {across_drugs(measured, means)}")
+    gaps = []
+    for source, table in tables.items():
+        wide = table.pivot(index="sample", columns="drug", values="predicted")
+        predicted = wide.loc[lines].rename(columns=str)[measured.columns]
+        gaps.append(line_gaps(predicted))
+        agreement = (gaps[-1] * line_gaps(measured)).dropna()
+        print(
+            f"From {source}: {across_drugs(measured, predicted)},",
+            f"centred {across_drugs(measured - means, predicted - means)};",
+            f"{(agreement > 0).mean():.3f} of {len(agreement)} pairs of lines in the right order",
+        )
+    print(f"The two sources' differences between lines correlate at {gaps[0].corr(gaps[1]):.3f}")
 
 
 def main() -> None:
