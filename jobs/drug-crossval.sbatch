@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# A drug campaign as one job, whose ranks take folds as they become free. After a time limit or a
-# failure, submit the same command again: finished folds are kept. From the project's folder:
+# A drug campaign as one job, whose ranks take folds as they become free. It requeues itself before
+# the time limit, and finished folds are kept. From the project's folder:
 #
 #   sbatch jobs/drug-crossval.sbatch --expression FILE --response TABLE --folds loo --output DIR
 #
@@ -9,9 +9,10 @@
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=2
 #SBATCH --time=01:00:00
+#SBATCH --signal=B:USR1@300
 #SBATCH --requeue
 #SBATCH --open-mode=append
 set -euo pipefail
-# shellcheck source=jobs/site.sh
-source "${PRIORGRAPH_JOBS:-jobs}/site.sh"
-launch drug crossval "$@"
+# shellcheck source=jobs/requeue.sh
+source "${PRIORGRAPH_JOBS:-jobs}/requeue.sh"
+launch_with_requeue drug crossval "$@"
