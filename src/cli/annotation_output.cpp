@@ -49,13 +49,15 @@ void AnnotationOutput::declare(Flags& flags) {
            {.input = true})
       .add("probabilities", &probabilities, "write probabilities.csv, with a column for each type")
       .add("embedding", &embedding, "write embedding.csv")
-      .add("h5ad", &h5ad, "write annotated.h5ad, a copy of the query with the results added");
+      .add("h5ad", &h5ad, "write annotated.h5ad, a copy of the query with the results added")
+      .add("results-h5ad", &results_h5ad, "write results.h5ad, which has obs and obsm only");
 }
 
 std::vector<std::string> AnnotationOutput::file_names() {
   std::vector<std::string> names = evaluate::kLabelMetricFiles;
-  names.insert(names.end(), {"predictions.csv", "clusters.csv", "probabilities.csv",
-                             "embedding.csv", "annotated.h5ad", "markers.csv", "run.json"});
+  names.insert(names.end(),
+               {"predictions.csv", "clusters.csv", "probabilities.csv", "embedding.csv",
+                "annotated.h5ad", "results.h5ad", "markers.csv", "run.json"});
   return names;
 }
 
@@ -95,13 +97,16 @@ void AnnotationOutput::write(Run& run, const io::OutputFolder& files, const anno
       titles.push_back(fmt::format("component_{}", titles.size() + 1));
     annotate::write_matrix(comm, files.file("embedding.csv"), cells, titles, annotations.embedding);
   }
+  if (!h5ad && !results_h5ad) return;
+  io::CellData data{std::move(columns)};
+  for (io::CellColumn& column : data.columns) column.title = "priorgraph_" + column.title;
+  data.embeddings.push_back({"X_priorgraph", std::move(annotations.embedding)});
   if (h5ad) {
-    io::CellData data{std::move(columns)};
-    for (io::CellColumn& column : data.columns) column.title = "priorgraph_" + column.title;
-    data.embeddings.push_back({"X_priorgraph", std::move(annotations.embedding)});
     io::write_annotated_copy(comm, query.dataset.path, query.file_options,
                              files.file("annotated.h5ad"), data);
   }
+  if (results_h5ad)
+    io::write_h5ad(comm, files.file("results.h5ad"), {}, {.namings = {{}}}, cells, data);
 }
 
 }  // namespace priorgraph::cli

@@ -28,6 +28,7 @@ struct AnnotationOutput {
   bool probabilities = false;
   bool embedding = false;
   bool h5ad = false;
+  bool results_h5ad = false;
 
   void declare(Flags& flags);
   /// Every file that the command can write.
