@@ -9,5 +9,7 @@ function(priorgraph_module name)
   target_compile_options(priorgraph_${name} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
                                                     -fno-math-errno -fopenmp-simd)
   target_link_libraries(priorgraph_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  set_target_properties(priorgraph_${name} PROPERTIES EXPORT_NAME ${name})
+  target_compile_features(priorgraph_${name} INTERFACE cxx_std_20)
   set_property(GLOBAL APPEND PROPERTY PRIORGRAPH_MODULES ${name})
 endfunction()

@@ -1,5 +1,3 @@
-find_package(Boost REQUIRED COMPONENTS program_options)
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(priorgraph ${sources})
 get_property(modules GLOBAL PROPERTY PRIORGRAPH_MODULES)

@@ -1,7 +1,7 @@
-pkg_check_modules(Algebra REQUIRED IMPORTED_TARGET GLOBAL openblas lapacke)
-pkg_check_modules(Highway REQUIRED IMPORTED_TARGET GLOBAL libhwy libhwy-contrib)
+# Where LAPACKE is no library of its own, it is part of OpenBLAS.
+find_library(LAPACKE_LIBRARY NAMES lapacke openblas HINTS ${OpenBLAS_LIBDIR} REQUIRED)
 priorgraph_module(compute PUBLIC priorgraph_parallel
-                  PRIVATE PkgConfig::Algebra PkgConfig::Highway ${CMAKE_DL_LIBS})
+                  PRIVATE PkgConfig::OpenBLAS ${LAPACKE_LIBRARY} PkgConfig::Highway ${CMAKE_DL_LIBS})
 
 file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
 target_sources(priorgraph_compute PRIVATE ${cpu_sources})

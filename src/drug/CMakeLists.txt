@@ -1,2 +1,1 @@
-find_package(Boost REQUIRED GLOBAL)
 priorgraph_module(drug PUBLIC priorgraph_learn priorgraph_priors PRIVATE Boost::headers)

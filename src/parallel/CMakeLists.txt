@@ -1,2 +1,1 @@
-find_package(TBB REQUIRED GLOBAL)
 priorgraph_module(parallel PUBLIC MPI::MPI_CXX fmt::fmt PRIVATE TBB::tbb PkgConfig::PETSc)

@@ -37,10 +37,9 @@ target_compile_options(priorgraph_cuda_kernels PRIVATE --Werror=cross-execution-
 file(GLOB host_sources CONFIGURE_DEPENDS *.cpp)
 add_library(priorgraph_cuda MODULE ${host_sources} $<TARGET_OBJECTS:priorgraph_cuda_kernels>)
 set_target_properties(priorgraph_cuda PROPERTIES
-  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} INSTALL_RPATH_USE_LINK_PATH ON)
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 target_include_directories(priorgraph_cuda SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
 target_compile_options(priorgraph_cuda PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
 target_link_libraries(priorgraph_cuda PRIVATE MPI::MPI_CXX CUDA::cudart_static CUDA::cublas
                                               ${NCCL_LIBRARY})
 target_link_options(priorgraph_cuda PRIVATE LINKER:--no-undefined)
-install(TARGETS priorgraph_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
