@@ -70,15 +70,13 @@ std::int32_t largest(std::span<const float> values) {
   return static_cast<std::int32_t>(std::ranges::max_element(values) - values.begin());
 }
 
-// The network and the discriminant, as a product of experts.
-Matrix combine(learn::Outputs network, Matrix scores, float sharpness,
+// A classifier and the discriminant, as a product of experts.
+Matrix combine(const Matrix& probabilities, Matrix scores, float sharpness,
                const ModelOptions& options) {
   parallel::for_blocks(std::ssize(scores.values), 1 << 14, [&](Range range) {
     for (Index i = range.begin; i < range.end; ++i) {
-      const float probability =
-          std::lerp(network.graph.values[i], network.own.values[i], options.own_share);
       scores.values[i] = options.discriminant_weight * sharpness * scores.values[i] +
-                         std::log(probability + 1e-4F);
+                         std::log(probabilities.values[i] + 1e-4F);
     }
   });
   compute::softmax_rows(scores);
@@ -110,20 +108,23 @@ class PartPredictor {
     if (options.uses_network()) {
       learn::Outputs network = learn::predict(
           device, model.network, learn::to_branches(device, std::move(graphs)), result.embedding);
-      result.probabilities = combine(std::move(network), std::move(coordinates.scores),
-                                     model.discriminant.sharpness, options);
-      const Matrix neighbours = smoother.mutual(result.probabilities);
       result.probabilities =
-          compute::blend(std::move(result.probabilities), neighbours, options.smoothing);
+          compute::blend(std::move(network.graph), network.own, options.own_share);
     } else {
       result.probabilities = marker_probabilities(device, model, query.subset(rows), options, log);
     }
+    Matrix consensus = combine(result.probabilities, std::move(coordinates.scores),
+                               model.discriminant.sharpness, options);
+    const Matrix neighbours = smoother.mutual(consensus);
+    consensus = compute::blend(std::move(consensus), neighbours, options.smoothing);
+    // The other methods keep their own calls, but one scale of novelty serves all three.
+    if (options.uses_network()) result.probabilities = consensus;
 
     std::vector<std::int32_t> best(rows.size());
     std::vector<float> confidence(rows.size());
     for (Index i = 0; i < std::ssize(rows); ++i) {
       best[i] = largest(result.probabilities.row(i));
-      confidence[i] = result.probabilities(i, best[i]);
+      confidence[i] = consensus(i, best[i]);
     }
     result.evidence =
         gather_evidence(device, model, space, coordinates, smoother, best, confidence);
