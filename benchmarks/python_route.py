@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import anndata
 from harness import EXECUTABLE, LABELS, ROOT, parser, priorgraph
@@ -14,7 +15,7 @@ sys.path.insert(0, str(ROOT / "python"))
 import priorgraph as package  # noqa: E402
 
 
-def compare(folder: Path, repeats: int, **options: str | Path) -> str:
+def compare(folder: Path, repeats: int, **options: Any) -> str:
     """Median seconds on the query's file, and on the query as an AnnData."""
     query = folder / "query.h5ad"
     adata = anndata.read_h5ad(query)
@@ -35,7 +36,7 @@ def main() -> None:
     options = parser(__doc__)
     options.add_argument("--cells", type=int, default=50_000)
     options.add_argument("--types", type=int, default=100)
-    options.add_argument("--repeats", type=int, default=3)
+    options.add_argument("--repeats", type=int, default=5)
     given = options.parse_args()
     os.environ["PRIORGRAPH"] = str(EXECUTABLE)
     with tempfile.TemporaryDirectory() as name:

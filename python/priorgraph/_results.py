@@ -1,7 +1,9 @@
 """Runs a command, and reads what it wrote."""
 
 import json
+import shutil
 import tempfile
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -38,12 +40,16 @@ def output_of(command: str, output: File | None, options: Options) -> Iterator[P
     launcher = flags.pop("launcher", None) or []
     if isinstance(launcher, str) or not isinstance(launcher, Sequence):
         raise TypeError("launcher must be a list of words, such as ['mpirun', '-n', '2']")
-    with tempfile.TemporaryDirectory(prefix="priorgraph-") as scratch:
+    scratch = Path(tempfile.mkdtemp(prefix="priorgraph-"))
+    try:
         if output is None:
-            output, flags["no_report"] = Path(scratch, "output"), True
-        arguments = to_flags({**flags, "output": Path(output)}, Path(scratch))
+            output, flags["no_report"] = scratch / "output", True
+        arguments = to_flags({**flags, "output": Path(output)}, scratch)
         run([*command.split(), *arguments], [str(word) for word in launcher])
         yield Path(output)
+    finally:
+        # The caller need not wait while a large matrix is deleted. The interpreter does, at exit.
+        threading.Thread(target=shutil.rmtree, args=[scratch], daemon=False).start()
 
 
 def read_table(path: Path) -> pd.DataFrame:

@@ -182,8 +182,10 @@ def test_the_manuals_python(tmp_path):
     save(simulate(100, 2), tmp_path, "query.h5ad")
     script = "\n".join(re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL))
     script += "assert list(adata.obs.priorgraph_best_label) == list(adata.obs.cell_type)"
-    variables = os.environ | {"PYTHONPATH": str(ROOT / "python")}
+    (tmp_path / "scratch").mkdir()
+    variables = os.environ | {"PYTHONPATH": ROOT / "python", "TMPDIR": tmp_path / "scratch"}
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=variables, check=True)
+    assert not any((tmp_path / "scratch").glob("priorgraph-*"))
 
 
 def test_the_manuals_lines_for_seurat(tmp_path):
