@@ -6,6 +6,8 @@
 #include "priorgraph/annotate/train.hpp"
 #include "priorgraph/features/cell_stream.hpp"
 #include "priorgraph/parallel/error.hpp"
+#include "priorgraph/report/cell_tables.hpp"
+#include "priorgraph/report/page.hpp"
 #include "reference_input.hpp"
 
 namespace priorgraph::cli {
@@ -42,7 +44,8 @@ class Annotate final : public Command {
     if (model_file_.empty() && reference_.labels.empty())
       throw InputError("--reference needs --labels");
     const parallel::Comm& comm = run.comm();
-    io::OutputFolder files(comm, output_.folder, AnnotationOutput::file_names(),
+    io::OutputFolder files(comm, output_.folder,
+                           report::with_report_files(AnnotationOutput::file_names()),
                            run.output_options());
     io::Checkpoints checkpoints = long_run_.checkpoints(run, output_.folder);
     compute::Device& device = run.device();
@@ -56,10 +59,16 @@ class Annotate final : public Command {
 
     const std::span dataset(&query.dataset, 1);
     query_options_.keep_probabilities = output_.probabilities;
+    const features::Cells cells = features::stream_cells(comm, dataset, annotator.shared);
     annotate::Annotations annotations = annotate::predict(
-        device, annotator.model, features::stream_cells(comm, dataset, annotator.shared),
-        annotate::batch_numbers(comm, dataset, query.batches), annotator.options, query_options_,
-        checkpoints, run.log());
+        device, annotator.model, cells, annotate::batch_numbers(comm, dataset, query.batches),
+        annotator.options, query_options_, checkpoints, run.log());
+    run.for_report([&] {
+      report::write_annotation_tables(comm, files, annotator.model, query.dataset, annotator.shared,
+                                      {cells, features::cell_names(comm, dataset), annotations,
+                                       query.truth, query.clusters, query.batches},
+                                      run.options().seed);
+    });
     output_.write(run, files, annotator.model, query, std::move(annotations));
     run.finish(files);
     checkpoints.clear();

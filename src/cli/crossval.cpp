@@ -5,6 +5,8 @@
 #include "priorgraph/evaluate/label_study_results.hpp"
 #include "priorgraph/features/labels.hpp"
 #include "priorgraph/parallel/error.hpp"
+#include "priorgraph/report/cell_tables.hpp"
+#include "priorgraph/report/page.hpp"
 #include "reference_input.hpp"
 
 namespace priorgraph::cli {
@@ -47,7 +49,7 @@ class Crossval final : public Command {
   }
 
   void execute(Run& run) override {
-    std::vector<std::string> file_names = evaluate::label_study_files();
+    std::vector<std::string> file_names = report::with_report_files(evaluate::label_study_files());
     file_names.emplace_back("run.json");
     io::OutputFolder files(run.comm(), output_, file_names, run.output_options());
     std::optional<evaluate::LabelStudy> opened;
@@ -60,7 +62,10 @@ class Crossval final : public Command {
     };
     if (!campaign.run(study.task_count(), run_task, run.log())) return;
     run.comm().agree([&] {
-      if (run.comm().is_root()) evaluate::write_label_study(files, study, campaign, run.log());
+      if (!run.comm().is_root()) return;
+      evaluate::write_label_study(files, study, campaign, run.log());
+      run.for_report(
+          [&] { report::write_crossval_tables(files, study, campaign, run.options().seed); });
     });
     run.finish(files);
     campaign.clear();

@@ -2,6 +2,8 @@
 #include "commands.hpp"
 #include "drug_flags.hpp"
 #include "priorgraph/evaluate/drug_results.hpp"
+#include "priorgraph/report/drug_tables.hpp"
+#include "priorgraph/report/page.hpp"
 
 namespace priorgraph::cli {
 namespace {
@@ -21,7 +23,7 @@ class DrugCrossval final : public Command {
 
   void execute(Run& run) override {
     const parallel::Comm& comm = run.comm();
-    std::vector<std::string> files = evaluate::kDrugResultFiles;
+    std::vector<std::string> files = report::with_report_files(evaluate::kDrugResultFiles);
     files.emplace_back("run.json");
     io::OutputFolder folder(comm, output_, files, run.output_options());
     const evaluate::Campaign campaign = campaign_.open(run, output_);
@@ -37,6 +39,9 @@ class DrugCrossval final : public Command {
       evaluate::DrugTasks::replay_log(campaign, run.log());
       summary = write_drug_results(folder, panel_, tissues_, readout, trials_,
                                    [&](Index trial) { return tasks.collect(campaign, trial); });
+      run.for_report([&] {
+        report::write_held_out_tables(folder, panel_, readout, tasks.collect(campaign, 0));
+      });
     });
     run.finish(folder);
     campaign.clear();

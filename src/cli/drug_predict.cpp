@@ -4,6 +4,8 @@
 #include "priorgraph/drug/query.hpp"
 #include "priorgraph/features/labels.hpp"
 #include "priorgraph/parallel/error.hpp"
+#include "priorgraph/report/drug_tables.hpp"
+#include "priorgraph/report/page.hpp"
 
 namespace priorgraph::cli {
 namespace {
@@ -24,7 +26,7 @@ class DrugPredict final : public Command {
 
   void execute(Run& run) override {
     const parallel::Comm& comm = run.comm();
-    std::vector<std::string> files = drug::kPredictionFiles;
+    std::vector<std::string> files = report::with_report_files(drug::kPredictionFiles);
     files.emplace_back("run.json");
     io::OutputFolder folder(comm, output_, files, run.output_options());
 
@@ -46,7 +48,10 @@ class DrugPredict final : public Command {
         features::read_gene_map(comm, input_.files.gene_map), predictions.drugs, run.log());
     comm.agree([&] {
       const parallel::Log::Stage writing(run.log(), "writing");
-      if (comm.is_root()) drug::write_predictions(folder, trained, readout, predictions);
+      if (!comm.is_root()) return;
+      drug::write_predictions(folder, trained, readout, predictions);
+      run.for_report(
+          [&] { report::write_prediction_tables(folder, trained, readout, predictions); });
     });
     run.finish(folder);
   }

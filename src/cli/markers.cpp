@@ -1,6 +1,8 @@
 #include "command.hpp"
 #include "marker_flags.hpp"
 #include "priorgraph/markers/tables.hpp"
+#include "priorgraph/report/cell_tables.hpp"
+#include "priorgraph/report/page.hpp"
 #include "reference_input.hpp"
 
 namespace priorgraph::cli {
@@ -18,7 +20,8 @@ class FindMarkers final : public Command {
   void execute(Run& run) override {
     const parallel::Comm& comm = run.comm();
     parallel::Log& log = run.log();
-    io::OutputFolder folder(comm, output_, {"markers.csv", "markers.gmt", "run.json"},
+    io::OutputFolder folder(comm, output_,
+                            report::with_report_files({"markers.csv", "markers.gmt", "run.json"}),
                             run.output_options());
     const parallel::Log::Stage reading(log, "reading");
     const annotate::Reference reference =
@@ -37,6 +40,7 @@ class FindMarkers final : public Command {
       const auto& genes = reference.cells.genes();
       io::write_file(folder.file("markers.csv"), markers_csv(found, types, genes));
       io::write_file(folder.file("markers.gmt"), markers_gmt(found, types, genes));
+      run.for_report([&] { report::write_marker_tables(folder, types, genes, statistics, found); });
     });
     run.finish(folder);
   }

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 
 #include "priorgraph/parallel/threads.hpp"
+#include "priorgraph/report/page.hpp"
 
 namespace priorgraph::cli {
 namespace {
@@ -91,10 +92,18 @@ double Run::seconds() const {
   return std::chrono::duration<double>(parallel::Log::Clock::now() - start_).count();
 }
 
+void Run::for_report(const std::function<void()>& work) {
+  if (options_.no_report) return;
+  const parallel::Log::Stage reporting(log_, "report");
+  work();
+}
+
 void Run::finish(io::OutputFolder& folder) {
   const std::string text = record();
   comm_.agree([&] {
-    if (comm_.is_root()) io::write_file(folder.file("run.json"), text);
+    if (!comm_.is_root()) return;
+    io::write_file(folder.file("run.json"), text);
+    for_report([&] { report::write_page(folder, text); });
   });
   folder.commit();
   note_cost();

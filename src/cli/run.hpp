@@ -42,7 +42,10 @@ class Run {
 
   /// The text of run.json. Collective.
   std::string record() const;
-  /// Adds run.json to a folder that expects it, and commits the folder. Collective.
+  /// Does work that only report.html needs, unless --no-report was given.
+  void for_report(const std::function<void()>& work);
+  /// Adds run.json and report.html to a folder that expects them, and commits the folder.
+  /// Collective.
   void finish(io::OutputFolder& folder);
   /// Tells the user that the run is over, and its time and memory. Collective.
   void note_cost();

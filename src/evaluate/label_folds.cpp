@@ -53,6 +53,7 @@ io::Parts run_label_task(compute::Device& device, const LabelStudy& study, Index
   result.put("best", found.best);
   result.put("confidence", found.confidence);
   result.put("novelty", found.novelty);
+  annotate::put_losses(result, model.losses);
   return result;
 }
 

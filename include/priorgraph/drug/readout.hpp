@@ -33,14 +33,14 @@ class Readout {
   double killed(double response) const;
   /// In the working unit; NaN where there is none.
   double threshold(Index drug) const;
+  /// "below", "above" or "no"; empty where the tested doses are not known.
+  std::string_view beyond_doses(Index drug, double response) const;
 
   /// Adds drug, predicted, low and high, and then the titles that apply.
   void add_titles(io::CsvWriter& csv) const;
   void add_fields(io::CsvWriter& csv, Index drug, const Estimate& estimate, double killed) const;
 
  private:
-  std::string_view beyond_doses(Index drug, double response) const;
-
   Unit unit_;
   std::vector<Drug> drugs_;
   ReadoutOptions options_;
