@@ -6,7 +6,7 @@ function confusionSection() {
   const cells = (i, j) => number(body[i][j + 1]);
   const totals = body.map((line) => sum(line.slice(1).map(number)));
   const places = body.map((_, i) => i);
-  const given = falling(places.filter((i) => totals[i] > 0), (i) => totals[i]).slice(0, 150).sort((a, b) => a - b);
+  const given = falling(places.filter((i) => totals[i] > 0), (i) => totals[i]).slice(0, kMostNames).sort((a, b) => a - b);
   const called = [...given, ...places.filter((j) => !given.includes(j) && given.some((i) => cells(i, j) > 0))];
   const share = (i, j) => cells(given[i], called[j]) / totals[given[i]];
   return given.length > 0 && figureSection({
@@ -25,7 +25,7 @@ function confusionSection() {
 /** Bands from given to predicted labels. Each node is as tall as its cells, with room for its name. */
 function flowPlot(flows, origin) {
   const size = (members) => sum(numbers(members, "cells"));
-  const origins = falling(groupBy(flows, (flow) => flow[origin]), ([, members]) => size(members)).slice(0, 150);
+  const origins = falling(groupBy(flows, (flow) => flow[origin]), ([, members]) => size(members)).slice(0, kMostNames);
   const place = positions(origins.map(([name]) => name));
   const kept = origins.flatMap(([, members]) => members);
   const pull = (members) => sum(members.map((flow) => flow.cells * place.get(flow[origin]))) / size(members);

@@ -57,8 +57,8 @@ function groupLabels(groups, layout) {
 function mapByGroup(cells, field) {
   const byName = new Intl.Collator("en", { numeric: true }).compare;
   const all = falling(groupBy(cells, (cell) => cell[field] || "(none)"), ([, members]) => members.length);
-  const groups = new Map(all.slice(0, 150).sort(([a], [b]) => byName(a, b)));
-  if (all.length > 150) groups.set("(all others)", all.slice(150).flatMap(([, members]) => members));
+  const groups = new Map(all.slice(0, kMostNames).sort(([a], [b]) => byName(a, b)));
+  if (all.length > kMostNames) groups.set("(all others)", all.slice(kMostNames).flatMap(([, members]) => members));
   const isLabel = field.endsWith("label");
   const colours = isLabel ? labelColours() : new Map();
   if (!["label", "best_label"].includes(field)) {

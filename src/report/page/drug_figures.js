@@ -20,7 +20,7 @@ function responseScale() {
 
 function responseMap(table, sampleOf, shown, allDrugs) {
   const scale = responseScale();
-  const samples = distinct(table.map(sampleOf));
+  const samples = distinct(table.map(sampleOf)).slice(0, kMostNames);
   const response = (row) => scale.of(row[shown.field]);
   const every = [...groupBy(table, (row) => row.drug).values()].map((members) => {
     const predicted = members.map((row) => scale.of(row.predicted));
@@ -79,7 +79,8 @@ function sampleResponseSection() {
 function groupResponseSection() {
   const groupings = [...groupBy(rows("groups.csv"), (row) => row.grouping)];
   return responseSection({
-    id: "groups", title: "Response by group", file: "groups.csv", caption: "Means over each group's members.",
+    id: "groups", title: "Response by group", file: "groups.csv",
+    caption: `Means over each group's members, for up to ${kMostNames} groups.`,
     menus: { "Group by": groupings.map(([name]) => name) },
     select: (grouping) => [groupings[grouping][1], (row) => `${row.group} (${count(row.cells)})`],
   });
@@ -121,7 +122,7 @@ function scatterSection() {
   return figureSection({
     id: "scatter", title: "Predicted against measured", files: ["report_scatter.csv"], draw,
     caption: `${counted(table.length, "held-out pair")} of sample and drug, drawn at random if there are more. ` +
-      "Most of the agreement is that drugs differ in strength; take away the drug's mean to see the rest.",
+      "Much of the agreement may be that drugs differ in strength; take away the drug's mean to see the rest.",
     menus: { Show: ["as they are", "less the drug's mean"] },
   });
 }

@@ -46,7 +46,7 @@ function drugCrossvalSections() {
   const ofFirstTrial = (row) => row.setting === scores[0].setting && row.repeat === scores[0].repeat;
   const several = !scores.every(ofFirstTrial);
   const drugs = rows("drug_scores.csv").filter((row) => ofFirstTrial(row) && row.model === "combined");
-  const models = Object.entries(metrics.models).map(([model, figures]) => ({ model, ...figures }));
+  const models = scores.filter(ofFirstTrial).map(({ model }) => ({ model, ...metrics.models[model] }));
   const rivals = models.filter(({ model, drug_spearman: figure }) =>
     modelName(model).startsWith("baseline") && number(figure) >= number(metrics.drug_spearman));
   const figure = (title, field) => numberColumn(title, field, (value) => fixed(value, 3));

@@ -2,6 +2,8 @@
 "use strict";
 
 const kFont = "Arial, Helvetica, sans-serif";
+// Of groups in a legend or along an axis.
+const kMostNames = 150;
 const kGrey = "#b4b9c0";
 const kRising = [[0, "#f3f6fa"], [0.15, "#c3d9ee"], [0.5, "#4d94c9"], [1, "#0a2c66"]];
 const kDiverging = [[0, "#1f5fa8"], [0.25, "#7fb2d8"], [0.5, "#f3f1ee"], [0.75, "#ee9873"], [1, "#b01c2e"]];

@@ -1,6 +1,8 @@
 // The parts of the page. Text enters it as text nodes only.
 "use strict";
 
+const kMostRows = 500;
+
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
   node.append(...children.filter(Boolean));
@@ -25,7 +27,8 @@ function dataTable(table, columns) {
       element(tag, { className: column[2] ? "number" : "" }, text(column))));
   return element("div", { className: "scroll" }, element("table", {},
     line("th", (column) => column[0]),
-    ...table.map((row) => line("td", (column) => column[1](row)))));
+    ...table.slice(0, kMostRows).map((row) => line("td", (column) => column[1](row)))),
+  table.length > kMostRows && note(`The other ${count(table.length - kMostRows)} rows are on disk.`));
 }
 
 const textColumn = (title, field) => [title, (row) => row[field], false];
