@@ -141,10 +141,10 @@ class Annotate final : public Command {
     if (refit)
       run.log().note("some model options differ from those that the model was trained with");
 
-    Annotator annotator{
-        .options = settings.options(),
-        .shared = features::match_model_genes(
-            model.genes, dataset, features::read_gene_map(comm, reference_.gene_map), run.log())};
+    Annotator annotator;
+    annotator.options = settings.options();
+    annotator.shared = features::match_model_genes(
+        model.genes, dataset, features::read_gene_map(comm, reference_.gene_map), run.log());
     annotator.model = annotate::for_shared_genes(run.device(), std::move(model), annotator.shared,
                                                  annotator.options, refit, run.log());
     return annotator;

@@ -141,7 +141,8 @@ TrainedModel from_parts(const io::Parts& parts) {
     throw InputError(parts.path(), "is a model of the kind " + io::in_quotes(parts.kind()) +
                                        ", not one from 'drug train'");
   }
-  TrainedModel trained{.genes = features::get_gene_names(parts, "genes")};
+  TrainedModel trained;
+  trained.genes = features::get_gene_names(parts, "genes");
   GraphModel& graph = trained.model.graph;
   graph.channels.resize(kChannelNames.size());
   graph.views.resize(kChannelNames.size());

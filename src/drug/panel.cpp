@@ -117,7 +117,8 @@ Panel load_panel(const PanelFiles& files, parallel::Log& log) {
   const parallel::Log::Stage stage(log, "reading");
   features::DatasetOptions options = files.dataset;
   options.accept_scaled = true;
-  Panel panel{.dataset = features::open_dataset(Comm::self(), files.expression, options, log)};
+  Panel panel;
+  panel.dataset = features::open_dataset(Comm::self(), files.expression, options, log);
   require_within_limits(panel.dataset);
   const Texts names = features::cell_names(Comm::self(), {&panel.dataset, 1});
   const Factor groups =

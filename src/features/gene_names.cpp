@@ -152,8 +152,8 @@ void mark_other_kinds(const Names& kinds, std::vector<bool>& is_gene) {
   for (const std::string& kind : kinds) {
     if (!keys.contains(kind)) keys[kind] = io::title_key(kind);
   }
-  const auto is_expression = [](const auto& key) {
-    return is_one_of(key, {"geneexpression", "gex", "rna"});
+  const auto is_expression = [](const std::string& key) {
+    return key == "gex" || key == "rna" || (key.starts_with("gene") && key.ends_with("expression"));
   };
   const bool marked =
       std::ranges::any_of(keys, [&](const auto& kind) { return is_expression(kind.second); });
@@ -162,7 +162,7 @@ void mark_other_kinds(const Names& kinds, std::vector<bool>& is_gene) {
     const bool other =
         key.ends_with("capture") || is_one_of(key, {"peaks", "atac", "adt", "hto", "antibody",
                                                     "protein", "proteinexpression", "spikein"});
-    if (marked ? !is_expression(key) : other) is_gene[i] = false;
+    if (marked && !io::is_missing(kinds[i]) ? !is_expression(key) : other) is_gene[i] = false;
   }
 }
 

@@ -100,7 +100,8 @@ void put_names_first(RowTexts& texts, const TextColumns& columns) {
   };
   // R and pandas write row numbers in front of a table whose names are a column.
   if (all.size() > 1 && numbers_rows(all[0]) && is_distinct(all[1].names)) all.erase(all.begin());
-  if (columns.roles[0] != TextColumns::Role::value && !all.empty()) return;
+  const bool names_first = columns.roles[0] != TextColumns::Role::value;
+  if (!all.empty() && (names_first || is_distinct(all[0].names))) return;
   NameColumn numbers;
   for (Index row = 0; row < texts.rows; ++row) numbers.names.push_back(std::to_string(row));
   all.insert(all.begin(), std::move(numbers));

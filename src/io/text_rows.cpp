@@ -41,6 +41,12 @@ std::string read_start(const std::string& path) {
   return start;
 }
 
+/// A spreadsheet's row or column of sums is neither a cell nor a gene.
+bool is_total(const std::string& name) {
+  constexpr std::array kNames{"TOTAL", "TOTALS", "SUM", "GRAND TOTAL"};
+  return name.size() <= 11 && std::ranges::count(kNames, upper_case(name)) > 0;
+}
+
 /// Labels given as numbers must not be taken for a gene's expression.
 bool is_annotation(const std::string& title) {
   constexpr std::array kTitles{"label",    "labels",         "celltype", "class",       "cluster",
@@ -49,17 +55,17 @@ bool is_annotation(const std::string& title) {
   return title.size() <= 16 && std::ranges::count(kTitles, title_key(title)) > 0;
 }
 
-/// Whether the first column holds values, in a file that does not name its rows.
-bool are_values(const Texts& fields) {
-  const auto is_number = [](const auto& field) {
-    return parse_number(field, CommaUse::unknown).has_value();
-  };
-  const auto is_fraction = [](const auto& field) {
+/// Whether a first column of numbers names the rows, as the ids of cell lines or genes do.
+bool numbers_are_names(const std::string& title, const Texts& fields, bool has_other_text) {
+  constexpr std::array kTitles{"",         "cell",   "barcode", "gene", "line",
+                               "cellline", "sample", "name",    "index"};
+  const std::string key = title_key(title);
+  if (std::ranges::count(kTitles, key) > 0 || key.ends_with("id")) return true;
+  const auto is_value = [](const auto& field) {
     return field.find_first_of(".,") != std::string::npos;
   };
-  return std::ranges::all_of(fields, is_number) &&
-         (2 * std::set(fields.begin(), fields.end()).size() <= fields.size() ||
-          std::ranges::any_of(fields, is_fraction));
+  return !has_other_text && std::set(fields.begin(), fields.end()).size() == fields.size() &&
+         std::ranges::none_of(fields, is_value);
 }
 
 /// Reads the values that are plain numbers followed by the delimiter, up to field `last`, and
@@ -89,6 +95,8 @@ std::size_t take_plain_values(std::string_view& rest, char delimiter, bool point
 std::string parse_row(FieldScanner& scanner, const TextColumns& columns, ParsedLines& parsed) {
   const std::vector<Role>& roles = columns.roles;
   Entry entry{.cell = static_cast<std::int32_t>(parsed.records)};
+  const std::size_t first_text = parsed.texts.size();
+  const std::size_t first_entry = parsed.entries.size();
   std::string text;
   std::size_t field = 0;
   std::size_t run_end = 0;
@@ -125,7 +133,12 @@ std::string parse_row(FieldScanner& scanner, const TextColumns& columns, ParsedL
   if (field < roles.size())
     return fmt::format("has {} fields, but the header has {}; the file may be truncated", field,
                        roles.size());
-  ++parsed.records;
+  if (parsed.texts.size() > first_text && is_total(parsed.texts[first_text])) {
+    parsed.texts.resize(first_text);
+    parsed.entries.resize(first_entry);
+  } else {
+    ++parsed.records;
+  }
   return "";
 }
 
@@ -157,8 +170,10 @@ TextColumns find_text_columns(const std::string& path) {
   columns.comma = commas.verdict(columns.layout.delimiter);
 
   for (std::size_t i = 0; i < header.size(); ++i) {
-    Role role = text_votes[i] > 0 || is_annotation(header[i]) ? Role::text : Role::value;
-    if (i == 0 && (header[0].empty() || !are_values(first_fields))) role = Role::text;
+    Role role = text_votes[i] > 0 || is_annotation(header[i]) || is_total(header[i]) ? Role::text
+                                                                                     : Role::value;
+    if (i == 0 && numbers_are_names(header[0], first_fields, std::ranges::max(text_votes) > 0))
+      role = Role::text;
     if (header[i].empty() && !filled[i]) role = Role::unused;
     columns.roles.push_back(role);
     if (role != Role::unused)

@@ -117,6 +117,14 @@ TEST(TextMatrix, KeepsTextColumnsApartAndReadsDecimalCommas) {
   EXPECT_EQ(compute::to_dense(source->read({0, 2})).values, (std::vector{1.5F, 0.F, 2.F, 1000.5F}));
 }
 
+TEST(TextMatrix, FindsNamesInAnyColumnAndLeavesOutTotals) {
+  const ScratchFolder scratch;
+  const auto source =
+      open(scratch.write("a.csv", "ACTB,cell,RPL3,Sum\n7,x,1,8\n9,y,0,9\n16,Total,1,17\n"));
+  EXPECT_EQ(source->features().namings[0].names, (Texts{"ACTB", "RPL3"}));
+  EXPECT_EQ(source->cell_names({0, source->cell_count()}), (Texts{"x", "y"}));
+}
+
 TEST(MatrixMarket, IsReadInAnyOrderOfEntries) {
   const ScratchFolder scratch;
   const Matrix counts = random_counts(250, 400);
