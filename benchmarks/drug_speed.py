@@ -52,7 +52,7 @@ def full_size(_: Path, scratch: Path) -> None:
     activity = random.normal(size=(lines, programmes))
     loadings = random.normal(size=(programmes, genes)) * (random.random((programmes, genes)) < 0.05)
     logs = random.normal(6, 2, genes) + 0.5 * activity @ loadings
-    expression = anndata.AnnData(random.normal(logs).clip(0).astype("f"))
+    expression = anndata.AnnData((logs + random.normal(size=logs.shape)).clip(0).astype("f"))
     expression.obs_names = [f"line{i}" for i in range(lines)]
     expression.var_names = [f"GENE{i}" for i in range(genes)]
     expression.write_h5ad(scratch / "lines.h5ad")

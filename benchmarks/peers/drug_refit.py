@@ -109,7 +109,8 @@ def graphs_of(first: Array, second: Array) -> list[Array]:
     edges = strongest(sparse.triu(fused, 1) + sparse.tril(fused, -1), NEIGHBOURS)
     adjacency = ((edges + edges.T) > 0).astype("f")
     random, degree = np.random.default_rng(0), np.diff(adjacency.indptr)
-    start = at = np.repeat(np.arange(len(degree)), 12)
+    start: Array = np.repeat(np.arange(len(degree)), 12)
+    at = start
     counts = sparse.csr_matrix(adjacency.shape)
     for _ in range(2):
         at = adjacency.indices[adjacency.indptr[at] + random.integers(degree[at])]
@@ -143,7 +144,8 @@ def train_network(graphs: list[Array], inputs: Array, scores: Array) -> list[Arr
         embedded = [torch.relu(graphs[b] @ (hidden[b] @ rest[b // 2])) for b in range(4)]
         heads = [embedded[b] @ rest[2 + b // 2] for b in range(4)]
         output = heads[0] + heads[2]
-        loss = sum((((p - targets) * mask) ** 2).sum() for p in (output, inputs @ own)) / measured
+        loss: Array = sum((((p - targets) * mask) ** 2).sum() for p in (output, inputs @ own))
+        loss = loss / measured
         loss = 0.9 * (loss + 0.3 * sum(((output - 2 * p) ** 2).mean() for p in heads[1::2]))
         for graph, u in zip(graphs[::2], embedded[::2], strict=True):
             loss += 0.1 * (u * (u @ (u.T @ u) / len(u) - 2 * (graph @ u))).mean()

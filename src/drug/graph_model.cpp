@@ -92,7 +92,7 @@ learn::Network train_network(Device& device, graph::CellGraphs graphs, const Mat
   }
   learn::TrainingOptions training = options.training;
   // The loss is a mean over the measured pairs, whereas a prior does not weaken as drugs are added.
-  training.weight_decay = 2 * options.penalty * kFeatureVariance / measured;
+  training.weight_decay = 2 * options.penalty * kFeatureVariance / std::max<Index>(measured, 1);
   learn::Trainer trainer(device, std::move(graphs), coordinates, targets, learn::Head::kRegress,
                          scores.columns, training);
   while (trainer.epochs_done() < trainer.epochs()) trainer.run_epoch();

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <map>
+#include <set>
 
 #include "priorgraph/compute/linear_algebra.hpp"
 #include "priorgraph/compute/rows.hpp"
@@ -16,30 +17,45 @@ namespace {
 using compute::Key;
 using compute::Matrix;
 
-// Runs of sorted keys, so that leaving out one sample hardly changes the others' folds. A group
-// stays whole, or its cells would vouch for each other and intervals would be too narrow.
-std::vector<std::int32_t> inner_folds(const Panel& panel, std::span<const Index> rows, Key seed) {
-  constexpr Index kFolds = 3;
-  const std::vector<std::int32_t>& groups = panel.groups.codes;
-  const bool grouped = !groups.empty() && std::ranges::any_of(rows, [&](Index row) {
-    return groups[row] != groups[rows[0]];
-  });
-  std::vector<Key> keys;
-  for (const Index row : rows) {
-    keys.push_back(compute::mix(seed, grouped && groups[row] >= 0
-                                          ? compute::key_of(panel.groups.levels[groups[row]])
-                                          : panel.keys[row]));
+constexpr Index kInnerFolds = 3;
+
+// A group should stay whole, or its cells vouch for each other and intervals are too narrow. But a
+// treatment given to only one or two samples would then have nothing to be predicted from.
+bool can_keep_groups_whole(const Panel& panel, std::span<const Index> rows, parallel::Log& log) {
+  if (panel.groups.codes.empty()) return false;
+  const Matrix& responses = panel.responses.values;
+  Index well_spread = 0;
+  for (Index drug = 0; drug < responses.columns; ++drug) {
+    std::set<Index> units;
+    for (const Index row : rows) {
+      const std::int32_t group = panel.groups.codes[row];
+      if (!std::isnan(responses(row, drug))) units.insert(group < 0 ? -1 - row : group);
+      if (std::ssize(units) == kInnerFolds) break;
+    }
+    well_spread += std::ssize(units) == kInnerFolds ? 1 : 0;
   }
-  std::vector<Key> distinct = keys;
-  std::ranges::sort(distinct);
-  distinct.erase(std::ranges::unique(distinct).begin(), distinct.end());
-  const Index count = std::ssize(distinct);
-  if (count < 2) throw InputError("the training samples all have the same name");
+  if (2 * well_spread >= responses.columns) return true;
+  log.warn(
+      "most drugs were measured in under three groups, so intervals leave out how groups differ");
+  return false;
+}
+
+// Runs of sorted keys, so that leaving out one sample hardly changes the others' folds.
+std::vector<std::int32_t> inner_folds(const Panel& panel, std::span<const Index> rows, bool grouped,
+                                      Key seed) {
+  std::vector<Key> keys;
+  std::map<Key, std::int32_t> fold_of_key;
+  for (const Index row : rows) {
+    const std::int32_t group = grouped ? panel.groups.codes[row] : -1;
+    keys.push_back(compute::mix(
+        seed, group < 0 ? panel.keys[row] : compute::key_of(panel.groups.levels[group])));
+    fold_of_key[keys.back()];
+  }
+  const Index count = std::ssize(fold_of_key);
+  if (count < kInnerFolds) throw InputError("the training samples have under three distinct names");
+  for (Index place = 0; auto& entry : fold_of_key) entry.second = place++ * kInnerFolds / count;
   std::vector<std::int32_t> folds(keys.size());
-  std::ranges::transform(keys, folds.begin(), [&](Key key) {
-    return (std::ranges::lower_bound(distinct, key) - distinct.begin()) * std::min(kFolds, count) /
-           count;
-  });
+  std::ranges::transform(keys, folds.begin(), [&](Key key) { return fold_of_key[key]; });
   return folds;
 }
 
@@ -67,24 +83,59 @@ std::vector<float> stretch_factors(const Matrix& scores, const Matrix& filled,
   return factors;
 }
 
-/// Fits the kernel model, and the way back to responses, on the first rows of the matrices.
-void fit_kernel_part(compute::Device& device, const Matrix& features, const Matrix& responses,
-                     const Matrix& scores, std::span<const std::int32_t> folds, ModelFit& fit) {
-  std::vector<Index> first(folds.size());
-  std::iota(first.begin(), first.end(), 0);
-  const Matrix seen = select_rows(scores, first);
-  const Matrix filled = learn::fill_gaps(device, seen);
-  learn::KernelFit kernel =
-      learn::fit_kernel_model(device, select_rows(features, first), filled, folds);
-  const std::vector<float> factors = stretch_factors(seen, filled, kernel.held_out);
-  for (Matrix* matrix : {&kernel.model.radial, &kernel.model.linear, &kernel.held_out})
+Matrix first_rows(const Matrix& matrix, Index count) {
+  Matrix first(count, matrix.columns);
+  std::copy_n(matrix.values.begin(), first.values.size(), first.values.begin());
+  return first;
+}
+
+learn::KernelFit fit_kernel_part(compute::Device& device, const Matrix& features,
+                                 const Matrix& scores, std::span<const std::int32_t> folds) {
+  const Matrix filled = learn::fill_gaps(device, scores);
+  learn::KernelFit fit = learn::fit_kernel_model(device, features, filled, folds);
+  const std::vector<float> factors = stretch_factors(scores, filled, fit.held_out);
+  for (Matrix* matrix : {&fit.model.radial, &fit.model.linear, &fit.held_out})
     compute::scale_columns(*matrix, factors);
-  fit.model.kernel = std::move(kernel.model);
-  fit.model.scale = fit_response_scale(select_rows(responses, first), seen, kernel.held_out);
-  const Matrix measured = transpose(seen);
-  const Matrix predicted = transpose(kernel.held_out);
-  for (Index drug = 0; drug < measured.rows; ++drug)
-    fit.inner_correlation.push_back(compute::pearson(measured.row(drug), predicted.row(drug)));
+  return fit;
+}
+
+/// The scores of the first `count` rows, each from a network that saw none of its fold.
+Matrix held_out_of_network(compute::Device& device, const GraphTraining& all,
+                           std::span<const std::int32_t> folds, Index count, const Priors& priors,
+                           const GraphModelOptions& options) {
+  Matrix held_out(count, all.scores.columns);
+  for (std::int32_t fold = 0; fold < kInnerFolds; ++fold) {
+    std::vector<Index> training;
+    std::vector<Key> keys;
+    std::vector<Index> wanted;
+    for (Index i = 0; i < all.scores.rows; ++i) {
+      if (folds[i] != fold) {
+        training.push_back(i);
+        keys.push_back(all.keys[i]);
+      } else if (i < count) {
+        wanted.push_back(i);
+      }
+    }
+    parallel::Log silent;
+    const GraphFit fit =
+        fit_graph_model(device,
+                        {select_rows(all.features, training), all.genes, all.gene_weights, keys,
+                         select_rows(all.scores, training)},
+                        priors, options, silent);
+    const Matrix predicted = predict(device, fit.model, select_rows(all.features, wanted));
+    for (Index i = 0; i < predicted.rows; ++i)
+      std::ranges::copy(predicted.row(i), held_out.row(wanted[i]).begin());
+  }
+  return held_out;
+}
+
+std::vector<float> column_correlations(const Matrix& a, const Matrix& b) {
+  const Matrix a_columns = transpose(a);
+  const Matrix b_columns = transpose(b);
+  std::vector<float> correlations(a.columns);
+  for (Index j = 0; j < a.columns; ++j)
+    correlations[j] = compute::pearson(a_columns.row(j), b_columns.row(j));
+  return correlations;
 }
 
 features::GeneNames names_of(const features::GeneNames& genes, std::span<const Index> chosen) {
@@ -122,21 +173,37 @@ ModelFit fit_model(compute::Device& device, const Panel& panel, std::span<const 
   const Matrix scores = normal_scores(responses);
 
   const parallel::Log::Stage regressing(log, "kernel model");
-  const auto seen = std::span(order).first(std::min(kMostKernelSamples, std::ssize(order)));
-  fit_kernel_part(device, features, responses, scores, inner_folds(panel, seen, options.seed), fit);
-  model.graph_share =
-      1 - (1 - options.graph_share) * std::sqrt(static_cast<float>(seen.size()) / order.size());
+  const Index seen = std::min(kMostKernelSamples, features.rows);
+  const auto seen_rows = std::span(order).first(seen);
+  const Matrix seen_scores = first_rows(scores, seen);
+  const bool grouped = can_keep_groups_whole(panel, seen_rows, log);
+  learn::KernelFit kernel = fit_kernel_part(device, first_rows(features, seen), seen_scores,
+                                            inner_folds(panel, seen_rows, grouped, options.seed));
+  model.kernel = std::move(kernel.model);
 
   std::vector<Key> keys(order.size());
   std::ranges::transform(order, keys.begin(), [&](Index row) { return panel.keys[row]; });
+  const features::GeneNames genes = names_of(panel.genes, model.scaling.chosen);
+  const GraphTraining training{features, genes, model.kernel.weights, keys, scores};
   GraphModelOptions network = options.network;
   network.graph.seed = network.training.seed = options.seed;
-  GraphFit graph = fit_graph_model(
-      device,
-      {features, names_of(panel.genes, model.scaling.chosen), model.kernel.weights, keys, scores},
-      priors, network, log);
+  GraphFit graph = fit_graph_model(device, training, priors, network, log);
   model.graph = std::move(graph.model);
   fit.sets = std::move(graph.sets);
+
+  const parallel::Log::Stage calibrating(log, "calibration");
+  model.graph_share = 1 - (1 - options.graph_share) * seen / features.rows;
+  Matrix held_out = std::move(kernel.held_out);
+  // The kernel model's errors stand for those of the whole, unless the network saw more.
+  if (seen < features.rows) {
+    held_out = blend(
+        std::move(held_out),
+        held_out_of_network(device, training, inner_folds(panel, order, grouped, options.seed),
+                            seen, priors, network),
+        model.graph_share);
+  }
+  model.scale = fit_response_scale(first_rows(responses, seen), seen_scores, held_out);
+  fit.inner_correlation = column_correlations(seen_scores, held_out);
   return fit;
 }
 

@@ -236,23 +236,25 @@ def test_a_bulk_model_ranks_the_lines_of_single_cells(run, lines, model, tmp_pat
 
 def test_single_cells_train_on_any_response_with_samples_kept_whole(run, saved, tmp_path):
     random = np.random.default_rng(2)
-    sample = np.arange(1200) // 50
-    cycling = random.normal(size=1200)
-    quirks = 0.4 * random.normal(size=(24, 200))[sample]
+    sample = np.arange(3000) // 100
+    cycling = random.normal(size=3000)
+    quirks = 0.4 * random.normal(size=(30, 200))[sample]
     rates = np.exp(0.8 * np.outer(cycling, np.arange(200) < 40) + quirks)
     cells = write_cells(tmp_path / "cells.h5ad", rates, sample=sample.astype(str))
     dose = np.array([10, 100])[sample % 2]
     index = pd.DataFrame({"drug": sample % 3, "dose": dose, "index": cycling}, cells.index)
     flags = ["crossval", "--expression", tmp_path / "cells.h5ad", "--group", "sample"]
-    found = run(*flags, "--response", saved(index.rename_axis("cell")), "--folds", 8).dropna(
+    flags += ["--components", 14, "--neighbours", 5]
+    found = run(*flags, "--response", saved(index.rename_axis("cell")), "--folds", 4).dropna(
         subset="measured"
     )
     assert set(found.drug) == {f"{drug}@{dose}" for drug in range(3) for dose in (10, 100)}
     assert found.groupby(sample).fold.nunique().max() == 1
     assert metrics(tmp_path)["drug_spearman"] > 0.8
     assert metrics(tmp_path)["rmse"] < 0.6
+    assert 0.85 < metrics(tmp_path)["coverage"] < 0.96
     # A response that is noise for each sample could be read off its cells' shared quirks.
-    noise = pd.DataFrame(random.normal(size=(24, 8))).add_prefix("d").rename_axis("sample")
+    noise = pd.DataFrame(random.normal(size=(30, 8))).add_prefix("d").rename_axis("sample")
     run(*flags, "--response", saved(noise), "--folds", 3)
     assert metrics(tmp_path)["drug_spearman"] < 0.3
     assert metrics(tmp_path)["coverage"] > 0.75

@@ -33,7 +33,7 @@ struct ModelFit {
   Model model;
   /// The sets that each channel used.
   std::vector<priors::SetScorer> sets;
-  /// For each drug, how well the kernel model's inner cross-validation predicted its scores.
+  /// For each drug, how well the inner cross-validation predicted its scores.
   std::vector<float> inner_correlation;
 };
 
