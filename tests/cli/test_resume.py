@@ -176,6 +176,27 @@ def test_only_the_same_inputs_and_options_resume(
     assert (tmp_path / "model.h5.checkpoint").exists() != resumes
 
 
+def test_work_on_an_input_that_was_replaced_meanwhile_is_not_resumed(priorgraph, tmp_path):
+    reference = save(simulate(300, 1), tmp_path)
+    replacement = save(simulate(300, 2), tmp_path, "new.h5ad")
+    arguments = ["train", "--reference", reference, "--labels", "cell_type", "--steps", 500]
+    arguments += ["--output", tmp_path / "model.h5"]
+    with Job(arguments, 1, tmp_path / "log") as job:
+        job.wait_for(lambda: "training on" in job.log.read_text())
+        replacement.replace(reference)
+        assert "stopped by a signal" in job.stop(signal.SIGUSR1)[1]
+    assert "resuming" not in priorgraph(*arguments).stderr
+
+
+def test_mpirun_passes_on_a_request_to_stop(command, tmp_path):
+    endless = [*command, "--steps", 1000000, "--output", tmp_path / "out"]
+    with Job(endless, 2, tmp_path / "log") as job:
+        job.wait_for(lambda: "training on" in job.log.read_text())
+        job.process.send_signal(signal.SIGUSR1)
+        assert job.process.wait(timeout=60) == 1
+    assert saved_stages(tmp_path / "out")
+
+
 def test_a_rank_that_dies_ends_the_job(command, tmp_path):
     endless = [*command, "--steps", 1000000, "--output", tmp_path / "out"]
     with Job(endless, 3, tmp_path / "log") as job:

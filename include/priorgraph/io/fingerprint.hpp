@@ -13,4 +13,7 @@ namespace priorgraph::io {
 std::string fingerprint(const parallel::Comm& comm, const std::string& settings,
                         std::span<const std::string> inputs);
 
+/// Digits that change when any of `inputs` is written or replaced. Reads no content. Collective.
+std::string modification_stamp(const parallel::Comm& comm, std::span<const std::string> inputs);
+
 }  // namespace priorgraph::io
