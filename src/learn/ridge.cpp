@@ -38,6 +38,8 @@ Solved from_inverse(const Matrix& inverse, std::span<const Index> rows, std::spa
   return solved;
 }
 
+bool has_few_gaps(Index measured, Index rows) { return 2 * measured >= rows; }
+
 // With few gaps it is far cheaper to correct the inverse of the whole system, by the Schur
 // complement of the gaps, than to invert what is left.
 Solved solve_among(const Matrix& system, const Matrix& inverse, std::span<const Index> measured,
@@ -46,7 +48,7 @@ Solved solve_among(const Matrix& system, const Matrix& inverse, std::span<const 
   std::iota(all.begin(), all.end(), 0);
   std::vector<Index> gaps;
   std::ranges::set_difference(all, measured, std::back_inserter(gaps));
-  if (gaps.size() > measured.size()) {
+  if (!has_few_gaps(std::ssize(measured), system.rows)) {
     return from_inverse(compute::inverse_positive(select_block(system, measured, measured)),
                         std::span(all).first(measured.size()), y);
   }
@@ -104,11 +106,16 @@ RidgePredictions ridge_regression(compute::Device& device, const Matrix& feature
                                   const Matrix& responses, const Matrix& queries) {
   const Matrix by_response = transpose(responses);
   const Matrix products = gram(device, features);
+  bool needs_inverse = false;
+  for (Index response = 0; response < responses.columns; ++response) {
+    needs_inverse |= has_few_gaps(
+        std::ssize(compute::measured_positions(by_response.row(response))), features.rows);
+  }
   std::vector<Fit> best(responses.columns);
   for (const float penalty : kPenalties) {
     Matrix system = products;
     for (Index i = 0; i < system.rows; ++i) system(i, i) += penalty * features.columns;
-    const Matrix inverse = compute::inverse_positive(system);
+    const Matrix inverse = needs_inverse ? compute::inverse_positive(system) : Matrix();
     parallel::for_each(responses.columns, [&](Index response) {
       Fit fit = fit_response(system, inverse, by_response.row(response));
       if (!(fit.error >= best[response].error)) best[response] = std::move(fit);

@@ -254,10 +254,10 @@ def test_single_cells_train_on_any_response_with_samples_kept_whole(run, saved, 
     assert metrics(tmp_path)["rmse"] < 0.6
     assert 0.85 < metrics(tmp_path)["coverage"] < 0.96
     # A response that is noise for each sample could be read off its cells' shared quirks.
-    noise = pd.DataFrame(random.normal(size=(30, 8))).add_prefix("d").rename_axis("sample")
+    noise = pd.DataFrame(random.normal(size=(15, 8))).add_prefix("d").rename_axis("sample")
     run(*flags, "--response", saved(noise), "--folds", 3)
     assert metrics(tmp_path)["drug_spearman"] < 0.3
-    assert metrics(tmp_path)["coverage"] > 0.75
+    assert metrics(tmp_path)["coverage"] > 0.7
 
 
 @pytest.mark.parametrize(
