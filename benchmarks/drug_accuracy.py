@@ -24,6 +24,17 @@ def print_scores(title: str, output: Path) -> None:
     print(f"\n{title}\n{table.to_string(float_format='%.4f', na_rep='-')}")
 
 
+def shuffled(folder: Path, scratch: Path) -> None:
+    """Gives each line another line's responses."""
+    responses = pd.read_csv(folder / "gdsc_ic50.csv.gz", index_col=0)
+    responses.sample(frac=1, random_state=0).set_axis(responses.index).to_csv(scratch / "mixed.csv")
+    priorgraph(
+        *("drug", "crossval", "--expression", folder / "gdsc_expression.csv.gz"),
+        *("--response", scratch / "mixed.csv", "--output", scratch),
+    )
+    print_scores("gdsc, shuffled", scratch)
+
+
 def line_gaps(table: pd.DataFrame) -> pd.Series:
     """For each pair of lines and each drug."""
     pairs = combinations(table.index, 2)
@@ -83,6 +94,7 @@ def main() -> None:
             flags = panel_flags(folder, panel)
             priorgraph("drug", "crossval", *flags, "--folds", folds, "--output", name)
             print_scores(panel, Path(name))
+        shuffled(folder, Path(name))
         single_cells(folder, Path(name))
 
 

@@ -42,6 +42,8 @@ struct Layout {
   /// Of the column of values, where there is just one.
   std::string value_title;
   bool is_long = false;
+  /// Of a wide table, those that are not taken as drugs.
+  Texts text_columns;
 };
 
 // By majority, so that a stray word among numbers is an error and does not hide a drug.
@@ -113,6 +115,10 @@ Layout samples_in_rows(const io::Table& table, const ColumnMatch& match, const s
   const auto columns = title.empty() ? value_columns(table, {match.column})
                                      : std::vector{find_value_column(table, title, {})};
   if (columns.size() == 1) layout.value_title = table.header[columns[0]];
+  for (std::size_t column = 0; column < table.header.size() && title.empty(); ++column) {
+    if (column != match.column && !std::ranges::binary_search(columns, column))
+      layout.text_columns.push_back(table.header[column]);
+  }
   for (const std::size_t column : columns) {
     auto& entries = layout.entries_of_drug[table.header[column]];
     if (!entries.empty()) {
@@ -240,6 +246,10 @@ Responses read_responses(const io::Table& table, std::span<const std::string> sa
                     samples.size(), kMaxDrugs, kMaxResponses));
   }
   log.note(fmt::format("{}: read as {}, with {} drugs", table.path, layout.description, drugs));
+  if (!layout.text_columns.empty()) {
+    log.warn(fmt::format("{}: {} columns hold mostly text or have no title, and are left out: {}",
+                         table.path, layout.text_columns.size(), io::some_of(layout.text_columns)));
+  }
   if (const Texts& respelled = layout.match.respelled; !respelled.empty()) {
     log.note(fmt::format("{}: {} names match apart from case, punctuation or a prefix: {}",
                          table.path, respelled.size(), io::some_of(respelled)));

@@ -67,6 +67,11 @@ TEST_F(DrugTest, NeverGuessesAUnit) {
               HasSubstr("is in ln-uM"));
 }
 
+TEST_F(DrugTest, NamesTheColumnsThatItLeavesOut) {
+  EXPECT_EQ(read("line,censored,d", "s{0},>10,{0}").drugs.size(), 1);
+  EXPECT_THAT(log.warnings().front(), HasSubstr("'censored'"));
+}
+
 TEST_F(DrugTest, RefusesTablesThatItCouldMisread) {
   EXPECT_THAT(refusal([&] { read("line,d", "other{0},1"); }), HasSubstr("names none"));
   EXPECT_THAT(refusal([&] { read("line,d,d", "s{0},1,2"); }), HasSubstr("two columns"));
