@@ -2,7 +2,7 @@
 
 Each function takes its command's flags as keywords, with underscores for hyphens. Where a flag
 names a file, the value may also be an AnnData, a DataFrame or a Series. `launcher` starts several
-ranks, as in `launcher=["mpirun", "-q", "-n", "4"]`.
+ranks, as in `launcher=["mpirun", "-n", "4"]`.
 """
 
 from . import drug

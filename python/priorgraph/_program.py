@@ -64,8 +64,10 @@ def run(arguments: Sequence[str], launcher: Sequence[str]) -> None:
             raise
     if process.returncode != 0:
         output = "".join(lines).strip()
-        message = output.partition(ERROR)[2] or f"ended with status {process.returncode}\n{output}"
-        raise (InputError if process.returncode == 2 else PriorgraphError)(message)
+        # A launcher adds its own remarks below a rule.
+        message = output.partition(ERROR)[2].partition("\n-----")[0]
+        failure = InputError if process.returncode == 2 else PriorgraphError
+        raise failure(message or f"ended with status {process.returncode}\n{output}")
     for line in lines:
         if line.startswith(WARNING):
             warnings.warn(line.removeprefix(WARNING).rstrip(), PriorgraphWarning, stacklevel=1)

@@ -23,5 +23,6 @@ dependencies:
   - liblzf
   - libunistring
   - nlohmann_json
+  - plotly
   - tbb-devel
   - xxhash

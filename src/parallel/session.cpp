@@ -86,6 +86,8 @@ int run_session(const std::function<int(const Comm&)>& program) {
   }
   check_petsc(PetscOptionsSetValue(nullptr, "-no_signal_handler", nullptr));
   check_petsc(PetscOptionsSetValue(nullptr, "-skip_petscrc", nullptr));
+  // Newer versions would report that option as unused, on standard output.
+  check_petsc(PetscOptionsSetValue(nullptr, "-options_left", "0"));
   check_petsc(PetscInitializeNoArguments());
   check_petsc(PetscPushErrorHandler(PetscReturnErrorHandler, nullptr));
   const int status = run_and_report(program);

@@ -1,6 +1,7 @@
 priorgraph_module(report PUBLIC priorgraph_evaluate)
 
-find_file(PRIORGRAPH_PLOTLY NAMES plotly.min.js plotly.js PATHS /usr/share/python3-plotly
+file(GLOB in_conda "$ENV{CONDA_PREFIX}/lib/python3*/site-packages/plotly/package_data")
+find_file(PRIORGRAPH_PLOTLY NAMES plotly.min.js plotly.js PATHS /usr/share/python3-plotly ${in_conda}
           DOC "plotly.js 2.6 or later, which report.html embeds")
 if(NOT PRIORGRAPH_PLOTLY)
   message(FATAL_ERROR "plotly.js was not found. Install python3-plotly and esbuild, or pass "

@@ -13,13 +13,14 @@ ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_orte_execute_quiet": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
 }
 
 
 def launch(*arguments, ranks=1, status=0, timeout=120, **options):
     """Runs priorgraph, checks its exit status and returns the finished process."""
-    launcher = ["mpirun", "-q", "-n", str(ranks), "--oversubscribe", "--bind-to", "none"]
+    launcher = ["mpirun", "-n", str(ranks), "--oversubscribe", "--bind-to", "none"]
     command = [*(launcher if ranks > 1 else []), str(EXECUTABLE), *map(str, arguments)]
     options.setdefault("env", ENVIRONMENT)
     done = subprocess.run(

@@ -69,7 +69,7 @@ def test_fills_what_the_program_writes(priorgraph, model, query, tmp_path):
 
 
 def test_a_copy_from_a_reference_on_two_ranks(reference, query, tmp_path):
-    launcher = ["mpirun", "-q", "-n", 2, "--oversubscribe"]
+    launcher = ["mpirun", "-n", 2, "--oversubscribe"]
     references = [reference[:100], reference[100:]]
     options = {"copy": True, "key_added": "mine", "output": tmp_path, "launcher": launcher}
     filled = pg.annotate(query, reference=references, labels=reference.obs.cell_type, **options)
@@ -129,9 +129,10 @@ def test_errors_are_the_programs(priorgraph, query, tmp_path):
     absent = tmp_path / "absent.h5"
     flags = ["--query", save(query.copy(), tmp_path), "--output", tmp_path, "--quiet"]
     printed = priorgraph("annotate", *flags, "--model", absent, status=2).stderr
-    with pytest.raises(pg.InputError) as raised:
-        pg.annotate(query, absent)
-    assert printed == f"priorgraph: error: {raised.value}\n"
+    for launcher in (None, "env -u OMPI_MCA_orte_execute_quiet mpirun -n 1".split()):
+        with pytest.raises(pg.InputError) as raised:
+            pg.annotate(query, absent, launcher=launcher)
+        assert printed == f"priorgraph: error: {raised.value}\n"
     with pytest.raises(ValueError, match="no cell column 'absent'.*cell_type"):
         pg.markers(query, "absent")
     with pytest.raises(pg.InputError, match="--no-such-flag"):
