@@ -25,7 +25,9 @@ function confusionSection() {
 /** Bands from given to predicted labels. Each node is as tall as its cells, with room for its name. */
 function flowPlot(flows, origin) {
   const size = (members) => sum(numbers(members, "cells"));
-  const origins = falling(groupBy(flows, (flow) => flow[origin]), ([, members]) => size(members)).slice(0, kMostNames);
+  const all = [...groupBy(flows, (flow) => flow[origin])];
+  const largest = new Set(falling(all, ([, members]) => size(members)).slice(0, kMostNames));
+  const origins = all.filter((node) => largest.has(node));
   const place = positions(origins.map(([name]) => name));
   const kept = origins.flatMap(([, members]) => members);
   const pull = (members) => sum(members.map((flow) => flow.cells * place.get(flow[origin]))) / size(members);

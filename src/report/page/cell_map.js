@@ -30,9 +30,9 @@ function mapLayout(cells, legendWidth, legendHeight) {
   };
 }
 
-/** Writes each group's name by its middle cell, unless a larger group's name is in the way. */
+/** Writes each group's name over or under its middle cell, unless larger groups' names are in the way. */
 function groupLabels(groups, layout) {
-  const size = groups.size > 30 ? 9 : 12;
+  const size = groups.length > 30 ? 9 : 12;
   const perUnit = (axis, pixels) => pixels / (axis.range[1] - axis.range[0]);
   const across = perUnit(layout.xaxis, layout.width - layout.margin.l - layout.margin.r);
   const down = perUnit(layout.yaxis, kMapHeight);
@@ -44,12 +44,13 @@ function groupLabels(groups, layout) {
     const width = (namesWidth([text], size) + 8) / across;
     const [left, right] = layout.xaxis.range;
     const x = Math.min(Math.max(number(middle.umap_1), left + width / 2), right - width / 2);
-    const y = number(middle.umap_2);
-    const touches = (other) => Math.abs(other.x - x) < (other.width + width) / 2 && Math.abs(other.y - y) * down < size + 8;
-    if (!placed.some(touches)) placed.push({ x, y, width, text });
+    const isFree = (y) => placed.every((other) =>
+      Math.abs(other.x - x) > (other.width + width) / 2 || Math.abs(other.y - y) * down > size + 6);
+    const y = [1, -1].map((side) => number(middle.umap_2) + (side * (size + 3)) / down).find(isFree);
+    if (y !== undefined) placed.push({ x, y, width, text });
   }
   return placed.map(({ x, y, text }) => ({
-    x, y, text: plain(text), yshift: size + 2, showarrow: false, font: { size }, borderpad: 0,
+    x, y, text: plain(text), showarrow: false, font: { size }, borderpad: 0,
     bgcolor: "rgba(255, 255, 255, 0.7)",
   }));
 }
@@ -59,8 +60,7 @@ function mapByGroup(cells, field) {
   const all = falling(groupBy(cells, (cell) => cell[field] || "(none)"), ([, members]) => members.length);
   const groups = new Map(all.slice(0, kMostNames).sort(([a], [b]) => byName(a, b)));
   if (all.length > kMostNames) groups.set("(all others)", all.slice(kMostNames).flatMap(([, members]) => members));
-  const isLabel = field.endsWith("label");
-  const colours = isLabel ? labelColours() : new Map();
+  const colours = field.endsWith("label") ? labelColours() : new Map();
   if (!["label", "best_label"].includes(field)) {
     for (const name of groups.keys()) if (!colours.has(name)) colours.set(name, colour(colours.size));
   }
@@ -75,7 +75,9 @@ function mapByGroup(cells, field) {
   const layout = below ? mapLayout(cells, 10, 20 * legendRows + 30) : mapLayout(cells, entryWidth + 30, 0);
   layout.showlegend = true;
   layout.legend = { itemsizing: "constant", ...(below && { orientation: "h", y: -40 / kMapHeight, yanchor: "top" }) };
-  if (field !== "batch") layout.annotations = groupLabels(groups, layout);
+  // Batches and Unknown cells lie all over the map, and have no middle.
+  const named = [...groups].filter(([name]) => field !== "batch" && colours.has(name));
+  layout.annotations = groupLabels(named, layout);
   return { traces, layout };
 }
 

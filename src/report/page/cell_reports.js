@@ -10,7 +10,7 @@ const cellCount = (types) => totalOf(types, "cells") + totalOf(types, "unknown")
 
 function fewCellsFinding(types) {
   const few = falling(types.filter((type) => type.reference_cells < kFewCells), (type) => -type.reference_cells);
-  return listed(`Types with under ${kFewCells} reference cells are learned poorly`,
+  return listed(`Types with under ${kFewCells} reference cells may be learned poorly`,
     few.map((type) => `${type.type} (${type.reference_cells})`));
 }
 
@@ -27,6 +27,12 @@ function unknownFinding(types) {
   return share >= 0.05 && listed(
     `${percent(share)} of the cells are Unknown. They may be types that the reference lacks, doublets or damaged ` +
     "cells. Their best labels are", nearest.map((type) => `${type.type} (${count(type.unknown)})`));
+}
+
+function rejectionFinding(types) {
+  return listed("Most cells that are nearest to these types were left Unknown",
+    types.filter((type) => number(type.unknown) > number(type.cells))
+      .map((type) => `${type.type} (${count(type.unknown)} of ${count(cellCount([type]))})`));
 }
 
 function confidenceFinding(types) {
@@ -77,7 +83,8 @@ function typesTable(types) {
   return dataTable(falling(types, (type) => number(type.cells)), [
     textColumn("type", "type"), numberColumn("cells", "cells", count),
     numberColumn("share", "cells", (cells) => percent(cells / total)),
-    numberColumn("confidence", "mean_confidence"), ...(scores.size ? ["precision", "recall"].map(score) : []),
+    numberColumn("left Unknown", "unknown", count), numberColumn("confidence", "mean_confidence"),
+    ...(scores.size ? ["precision", "recall"].map(score) : []),
     numberColumn("in reference", "reference_cells", count), textColumn("first markers", "markers"),
   ]);
 }
@@ -96,7 +103,7 @@ function annotationSections() {
   return [
     labelsFound(types, [count(genes.shared_genes), `of ${count(genes.reference_genes)} reference genes shared`]),
     distrustSection([
-      geneFinding(), unknownFinding(types), newTypesFinding("the reference"),
+      geneFinding(), unknownFinding(types), rejectionFinding(types), newTypesFinding("the reference"),
       results.metrics ? confusionFinding() : likenessFinding(types), confidenceFinding(types), fewCellsFinding(types),
     ], "The checks of gene overlap, Unknown cells, confusion, confidence and reference size found nothing. " +
       "A type that the reference lacks can still pass for a close relative, so look at the markers."),
@@ -115,9 +122,10 @@ function crossvalSections() {
   return [
     labelsFound(types),
     distrustSection([
-      confusionFinding(), newTypesFinding("their fold's training set"), unknownFinding(types), fewCellsFinding(types),
+      confusionFinding(), newTypesFinding("their fold's training set"), unknownFinding(types),
+      rejectionFinding(types), fewCellsFinding(types),
       several && "All but the table of folds describes the first setting and repeat.",
-      "Held-out cells share their study and platform with the training cells, so expect lower scores on other data.",
+      "Held-out cells are usually more like the training cells than new data will be, so expect lower scores there.",
     ]),
     mapSection(cellCount(types), "in components of the genes that differ between the given types"),
     confusionSection(), flowSection(),

@@ -17,7 +17,12 @@ function colour(i) {
   return `hsl(${Math.round(i * 137.508) % 360}, ${[85, 55][i % 2]}%, ${[30, 48, 68][i % 3]}%)`;
 }
 
-const plain = (text) => String(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+function plain(text) {
+  // Saving a figure decodes entities a second time, so an invisible joiner breaks what looks like one.
+  const unlikeEntities = String(text).replace(/&(?=[#\w]+;)/g, "&\u2060");
+  return unlikeEntities.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+}
+
 const hover = (...texts) => texts.filter(Boolean).map(plain).join("<br>");
 
 /** Cuts a long name in the middle, as names often differ at their ends. Hovering shows it whole. */
