@@ -87,7 +87,7 @@ def million(_: PublicData, flags: list[Argument]) -> pd.DataFrame:
     costs = {}
     with tempfile.TemporaryDirectory() as folder:
         cells = Path(folder) / "cells.h5ad"
-        priorgraph("simulate", "--cells", 1_000_000, "--types", 30, "--output", cells)
+        priorgraph("simulate", "--cells", 1_000_000, "--types", 100, "--output", cells)
         for method in METHODS:
             costs[method] = vars(annotate(cells, *source(cells), "--method", method, *flags)[1])
     return pd.DataFrame(costs).T

@@ -133,7 +133,9 @@ def test_a_saved_model_on_three_ranks_gives_the_same_labels(priorgraph, files, t
     flags = [*source(files[0]), "--method", method]
     direct = annotate(priorgraph, files[1], tmp_path / "direct", *flags, "--threads", 2)
     priorgraph("train", *flags, "--output", tmp_path / "model.h5", ranks=3)
-    saved = annotate(priorgraph, files[1], tmp_path / "a", "--model", tmp_path / "model.h5", ranks=3)
+    saved = annotate(
+        priorgraph, files[1], tmp_path / "a", "--model", tmp_path / "model.h5", ranks=3
+    )
     assert saved[["label", "best_label"]].equals(direct[["label", "best_label"]])
     assert (direct.best_label == read_cells(files[1])[1]).mean() > 0.9
 
