@@ -218,9 +218,11 @@ void write_sample_tables(compute::Device& device, const io::OutputFolder& folder
 
   SimilarityTable similarity(types, known.markers);
   compute::SparseRows ranks;
-  if (!known.channels.empty())
+  // A set can only stand out, and types can only be alike, among several types.
+  const auto channels = known.channels.first(types.shown.size() > 1 ? known.channels.size() : 0);
+  if (!channels.empty())
     ranks = priors::rank_weights(device, sample.cells, priors::tie_order(genes));
-  for (const annotate::Channel& channel : known.channels) {
+  for (const annotate::Channel& channel : channels) {
     const SetActivity activity = set_activity(ranks, labels, types, channel.sets, known.genes);
     if (activity.names.empty()) continue;
     similarity.add(channel.title + (channel.de_novo ? " (learned sets)" : ""), activity.mean);

@@ -95,7 +95,8 @@ function drugPathwaySection() {
   return figureSection({
     id: "pathways", title: "Pathways and response", files: ["pathways.csv"],
     caption: "The gene sets whose activity went most with a drug's response in the training samples. A positive " +
-      "correlation means a higher IC50. These are associations, often with tissue, and not causes.",
+      "correlation means a higher value, so resistance for an IC50. These are associations, often with tissue, " +
+      "and not causes. Sets named “near” a gene were learned from the samples.",
     menus: { Drug: drugs.map(([row]) => drugTitle(row)), Channel: channels },
     draw: (drug, channel) => barPlot(bars(drug, channel), "correlation with the response"),
   });

@@ -20,7 +20,7 @@ function predictionSections() {
   const width = mean(rows("report_responses.csv").map((row) => scale.of(row.high) - scale.of(row.low)));
   return [
     foundSection([
-      [count(samples), "samples"], [count(drugs.length), "drugs"],
+      [count(samples), "samples or cells"], [count(drugs.length), "drugs"],
       ...(known("share_sensitive") ? [[percent(mean(numbers(drugs, "share_sensitive"))), "of pairs called sensitive"]] : []),
       [fixed(mean(numbers(drugs, "inner_correlation"))), "mean correlation on held-out training samples"],
     ], dataTable(falling(drugs, (drug) => -drug.predicted), [
