@@ -116,7 +116,7 @@ Index sample_size(const ModelOptions& options, Index types) {
 }
 
 Index component_count(const ModelOptions& options, Index types) {
-  return options.components > 0 ? options.components : std::clamp<Index>(types + 10, 46, 110);
+  return options.components > 0 ? options.components : (types <= 36 ? 46 : 62);
 }
 
 Model train(Device& device, const Reference& reference, const Priors& priors,

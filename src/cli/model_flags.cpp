@@ -13,7 +13,7 @@ void ModelFlags::declare(Flags& flags) {
       .add("sample-cells", &options.sample_cells,
            "cells that fit the components and stay in the model; 0 is 4000, or 40 a type")
       .add("components", &options.components,
-           "the network's input width; 0 is 46 to 110, by the number of types", {.most = 500})
+           "the network's input width; 0 is 46, or 62 above 36 types", {.most = 500})
       .add("channels WHICH", &options.channels, "both, pathway, ligand-receptor or none",
            {.choices = {"both", "pathway", "ligand-receptor", "none"}})
       .add("random-sets", &options.random_sets, "as a control, give the gene sets random genes");
