@@ -1,14 +1,17 @@
 #include "run.hpp"
 
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 #include <sys/resource.h>
 
+#include "priorgraph/parallel/resources.hpp"
 #include "priorgraph/parallel/threads.hpp"
 #include "priorgraph/report/page.hpp"
+#include "priorgraph/parallel/traffic.hpp"
 
 namespace priorgraph::cli {
 namespace {
@@ -41,6 +44,9 @@ Run::Run(parallel::Comm comm, std::string command, const Flags& flags, CommonOpt
       options_(std::move(options)),
       log_(comm_.is_root() && !options_.quiet) {
   if (options_.threads > 0) parallel::set_thread_count(options_.threads);
+  if (parallel::cpu_share(comm_).bound_to_one_core && std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr) {
+    log_.note("mpirun has bound each rank to one core; give it --bind-to none to use the others");
+  }
 }
 
 compute::DeviceChoice Run::device_choice() const {
@@ -79,7 +85,8 @@ std::string Run::record() const {
       {"seconds", seconds()},
       {"stage_seconds", stages},
       {"peak_memory_mb", comm_.sum(peak_megabytes())},
-      {"peak_memory_mb_by_rank", comm_.gather_all(std::vector{peak_megabytes()})}};
+      {"peak_memory_mb_by_rank", comm_.gather_all(std::vector{peak_megabytes()})},
+{"sent_mb_by_rank", comm_.gather_all(std::vector{parallel::bytes_sent() / 1e6})}};
   return record.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
 }
 

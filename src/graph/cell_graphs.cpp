@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "priorgraph/graph/fusion.hpp"
 
 namespace priorgraph::graph {
@@ -32,6 +34,9 @@ CellGraphs build_cell_graphs(compute::Device& device, compute::Matrix expression
   const parallel::Log::Stage searching(log, "neighbours");
   Neighbours neighbours =
       find_neighbours(device, std::move(expression), std::move(channels), keys, k, options.search);
+  if (neighbours.recall < 1) {
+    log.note(fmt::format("the approximate search found {:.1f} % of the true neighbours", 100 * neighbours.recall));
+  }
 
   const parallel::Log::Stage fusing(log, "fusion");
   CellGraphs graphs{std::move(neighbours.placement),

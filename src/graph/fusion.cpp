@@ -20,7 +20,8 @@ void append_row(const Graph& graph, Index i, Row& row) {
 }
 
 Graph pruned_product(compute::Device& device, const Graph& a, const Graph& b, Index keep) {
-  const Graph reached = with_rows_of(b, a.ghosts);
+  const std::optional<Graph> extended = with_rows_of(b, a.ghosts);
+  const Graph& reached = extended ? *extended : b;
   const auto columns = compute::zeros<std::int32_t>(device, a.rows.rows(), keep);
   const auto values = compute::zeros(device, a.rows.rows(), keep);
   device.multiply_pruned(compute::lend(device, a.rows), compute::lend(device, reached.rows),

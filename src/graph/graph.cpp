@@ -3,21 +3,30 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <unordered_map>
+
+#include "priorgraph/parallel/threads.hpp"
 
 namespace priorgraph::graph {
 
 Graph make_graph(const parallel::Partition& vertices, Edges edges) {
   const Range mine = vertices.mine();
+  // Each ghost's column; a hash, as an atlas has millions of entries that reach one.
+  std::unordered_map<Index, std::int32_t> column_of;
+  for (const Index vertex : edges.indices) {
+    if (!mine.contains(vertex)) column_of.try_emplace(vertex);
+  }
   std::vector<Index> ghosts;
-  std::ranges::copy_if(edges.indices, std::back_inserter(ghosts),
-                       [mine](Index vertex) { return !mine.contains(vertex); });
+  ghosts.reserve(column_of.size());
+  for (const auto& entry : column_of) ghosts.push_back(entry.first);
   std::ranges::sort(ghosts);
-  ghosts.erase(std::unique(ghosts.begin(), ghosts.end()), ghosts.end());
-  ghosts.shrink_to_fit();
+  for (Index i = 0; i < std::ssize(ghosts); ++i) column_of[ghosts[i]] = static_cast<std::int32_t>(mine.size() + i);
   std::vector<std::int32_t> columns(edges.indices.size());
-  std::ranges::transform(edges.indices, columns.begin(), [&](Index vertex) {
-    if (mine.contains(vertex)) return vertex - mine.begin;
-    return mine.size() + (std::ranges::lower_bound(ghosts, vertex) - ghosts.begin());
+  parallel::for_blocks(std::ssize(columns), 1 << 16, [&](Range entries) {
+    for (Index at = entries.begin; at < entries.end; ++at) {
+      const Index vertex = edges.indices[at];
+      columns[at] = mine.contains(vertex) ? static_cast<std::int32_t>(vertex - mine.begin) : column_of.at(vertex);
+    }
   });
   const Index width = mine.size() + std::ssize(ghosts);
   return {vertices,
@@ -35,9 +44,8 @@ std::vector<std::vector<Index>> request_rows(const parallel::Partition& vertices
   return vertices.comm().exchange(std::move(requests));
 }
 
-Graph with_rows_of(Graph graph, std::span<const Index> wanted) {
+std::optional<Graph> with_rows_of(const Graph& graph, std::span<const Index> wanted) {
   const parallel::Comm& comm = graph.vertices.comm();
-  if (comm.size() == 1) return graph;
   const auto requests = request_rows(graph.vertices, wanted);
   std::vector<std::vector<Index>> lengths(comm.size());
   std::vector<std::vector<Index>> targets(comm.size());
@@ -50,16 +58,22 @@ Graph with_rows_of(Graph graph, std::span<const Index> wanted) {
       std::ranges::copy(graph.rows.row_values(row), std::back_inserter(weights[peer]));
     }
   }
-  Edges edges{.offsets = std::move(graph.rows.offsets), .values = std::move(graph.rows.values)};
-  for (const auto column : graph.rows.indices) edges.indices.push_back(graph.vertex(column));
-  for (const auto& part : comm.exchange(std::move(lengths))) {
+  lengths = comm.exchange(std::move(lengths));
+  targets = comm.exchange(std::move(targets));
+  weights = comm.exchange(std::move(weights));
+  if (wanted.empty()) return std::nullopt;
+
+  Edges edges{.offsets = graph.rows.offsets};
+  for (const auto& part : lengths) {
     for (const Index length : part) edges.offsets.push_back(edges.entries() + length);
   }
-  for (const auto& part : comm.exchange(std::move(targets))) {
-    edges.indices.insert(edges.indices.end(), part.begin(), part.end());
-  }
-  for (const auto& part : comm.exchange(std::move(weights))) {
-    edges.values.insert(edges.values.end(), part.begin(), part.end());
+  edges.indices.reserve(edges.entries());
+  edges.values.reserve(edges.entries());
+  for (const auto column : graph.rows.indices) edges.indices.push_back(graph.vertex(column));
+  edges.values.assign(graph.rows.values.begin(), graph.rows.values.end());
+  for (int peer = 0; peer < comm.size(); ++peer) {
+    edges.indices.insert(edges.indices.end(), targets[peer].begin(), targets[peer].end());
+    edges.values.insert(edges.values.end(), weights[peer].begin(), weights[peer].end());
   }
   return make_graph(graph.vertices, std::move(edges));
 }

@@ -14,7 +14,8 @@ Edges count_walks(compute::Device& device, const Graph& adjacency,
                   std::span<const compute::Key> keys, compute::Key seed,
                   const WalkOptions& options) {
   // With the halo's rows at hand, a walk of two steps never has to leave the rank.
-  const Graph onward = with_rows_of(adjacency, adjacency.ghosts);
+  const std::optional<Graph> extended = with_rows_of(adjacency, adjacency.ghosts);
+  const Graph& onward = extended ? *extended : adjacency;
   const Index rows = adjacency.rows.rows();
   const auto first = compute::zeros<std::int32_t>(device, rows, options.walks);
   const auto second =

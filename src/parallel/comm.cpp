@@ -5,12 +5,15 @@
 #include <numeric>
 
 #include "priorgraph/parallel/error.hpp"
+#include "priorgraph/parallel/traffic.hpp"
 
 namespace priorgraph::parallel {
 namespace {
 
 // MPI counts are ints, so long buffers travel in pieces.
 constexpr std::size_t kPieceBytes = std::size_t{1} << 30;
+
+double sent = 0;
 
 template <class T, class Call>
 void in_pieces(std::span<T> values, Call call) {
@@ -30,12 +33,15 @@ MPI_Datatype datatype() {
 template <class T>
 void reduce(const Comm& comm, std::span<T> values, MPI_Op operation) {
   if (comm.size() == 1) return;
+  sent += values.size_bytes();
   in_pieces(values, [&](T* data, int count) {
     return MPI_Allreduce(MPI_IN_PLACE, data, count, datatype<T>(), operation, comm.handle());
   });
 }
 
 }  // namespace
+
+double bytes_sent() { return sent; }
 
 void check_mpi(int status) {
   if (status == MPI_SUCCESS) return;
@@ -155,6 +161,7 @@ void Comm::exchange_bytes(const std::vector<std::span<const std::byte>>& sends,
     in_pieces(receives[peer], [&](std::byte* data, int count) {
       return MPI_Irecv(data, count, MPI_BYTE, peer, 0, handle(), &requests.emplace_back());
     });
+    if (peer != rank_) sent += sends[peer].size();
     in_pieces(sends[peer], [&](const std::byte* data, int count) {
       return MPI_Isend(data, count, MPI_BYTE, peer, 0, handle(), &requests.emplace_back());
     });

@@ -13,6 +13,7 @@
 
 #include "priorgraph/parallel/error.hpp"
 #include "priorgraph/parallel/petsc.hpp"
+#include "priorgraph/parallel/resources.hpp"
 #include "priorgraph/parallel/threads.hpp"
 
 namespace priorgraph::parallel {
@@ -61,7 +62,7 @@ int run_and_report(const std::function<int(const Comm&)>& program) {
   // A communicator of its own, so that its barrier cannot match one of the program's collectives.
   const Comm failures = world.split(0);
   try {
-    set_thread_count(available_threads(world));
+    set_thread_count(cpu_share(world).threads);
     return program(world);
   } catch (const InputError& error) {
     return report_failure(failures, error.what(), 2);

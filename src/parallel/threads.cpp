@@ -4,14 +4,10 @@
 #include <exception>
 #include <memory>
 #include <mutex>
-#include <vector>
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
-#include <sched.h>
-
-#include "priorgraph/parallel/comm.hpp"
 
 namespace priorgraph::parallel {
 namespace {
@@ -36,20 +32,6 @@ int thread_count() { return pool ? pool->arena.max_concurrency() : 1; }
 void set_thread_count(int threads) {
   pool.reset();
   if (threads > 1) pool = std::make_unique<Pool>(threads);
-}
-
-int available_threads(const Comm& comm) {
-  cpu_set_t allowed;
-  CPU_ZERO(&allowed);
-  sched_getaffinity(0, sizeof allowed, &allowed);
-  std::vector<int> ranks_on_cpu(CPU_SETSIZE);
-  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) ranks_on_cpu[cpu] = CPU_ISSET(cpu, &allowed);
-  comm.node().sum_each<int>(ranks_on_cpu);
-  double share = 0;
-  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (CPU_ISSET(cpu, &allowed)) share += 1.0 / ranks_on_cpu[cpu];
-  }
-  return std::max(1, static_cast<int>(share + 1e-6));
 }
 
 void for_blocks(Index count, Index grain, const std::function<void(Range)>& work) {

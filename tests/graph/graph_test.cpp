@@ -125,6 +125,7 @@ TEST_F(Graphs, ClusteredSearchFindsNearlyAllNeighbours) {
   for (std::size_t i = 0; i < exact.values.size(); ++i)
     hits += exact.values[i] * actual.values[i] > 0;
   EXPECT_GT(hits, 0.98 * 1200 * 8);
+  EXPECT_NEAR(found.recall, hits / (1200.0 * 8), 0.01);
 }
 
 TEST_F(Graphs, FusionMatchesDenseProducts) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -29,8 +30,8 @@ using Edges = compute::Sparse<Index>;
 Graph make_graph(const parallel::Partition& vertices, Edges edges);
 
 /// Fetches the rows of other ranks' vertices `wanted` (ascending), and puts them after this rank's.
-/// Collective.
-Graph with_rows_of(Graph graph, std::span<const Index> wanted);
+/// Nothing if this rank wants none, as `graph` then serves. Collective.
+std::optional<Graph> with_rows_of(const Graph& graph, std::span<const Index> wanted);
 
 /// Tells each rank which of its rows the others want. Collective.
 std::vector<std::vector<Index>> request_rows(const parallel::Partition& vertices,

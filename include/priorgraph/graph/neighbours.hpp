@@ -22,6 +22,9 @@ struct Neighbours {
   /// The expression view, then one for each channel. A row holds the vertex's nearest others,
   /// nearest first, weighted by the distance between unit vectors.
   std::vector<Graph> views;
+  /// The share of the true neighbours that were found, measured on a few hundred cells; 1 if the
+  /// search was exact.
+  double recall = 1;
 };
 
 /// Cosine k nearest neighbours, in expression and in expression joined with each channel. Rows

@@ -6,13 +6,8 @@
 
 namespace priorgraph::parallel {
 
-class Comm;
-
 int thread_count();
 void set_thread_count(int threads);
-
-/// This rank's fair share of the CPUs that it may run on. Collective.
-int available_threads(const Comm& comm);
 
 /// Calls `work` on the runs [0, grain), [grain, 2 grain), ... of `count` items, on all threads. The
 /// runs do not depend on the number of threads, so results that are kept per run do not either.

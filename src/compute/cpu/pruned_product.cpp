@@ -108,6 +108,11 @@ void multiply_pruned(const SparseView& a, const SparseView& b, View<std::int32_t
   parallel::for_blocks(a.rows, std::max<Index>(256, b.columns / 64), [&](Range rows) {
     RowSums sums(b.columns);
     for (Index row = rows.begin; row < rows.end; ++row) {
+      // The next row's sources lie anywhere in b, and would otherwise each stall on memory.
+      for (Index at = a.offsets[row + 1]; at < a.offsets[std::min(row + 2, a.rows)]; ++at) {
+        __builtin_prefetch(b.indices + b.offsets[a.indices[at]]);
+        __builtin_prefetch(b.values + b.offsets[a.indices[at]]);
+      }
       for (Index at = a.offsets[row]; at < a.offsets[row + 1]; ++at)
         sums.add(b, a.indices[at], a.values[at]);
       sums.take_largest({columns[row], columns[row] + columns.columns}, values[row]);
