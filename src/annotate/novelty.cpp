@@ -111,11 +111,14 @@ std::vector<float> novelty_scores(const parallel::Comm& comm, const Matrix& evid
   struct Good {
     float reach;
     float residual;
+    /// Falls towards 0 for a handful of cells, whose quantiles mean little.
+    float weight;
   };
   std::map<std::int32_t, Good> good;
   for (const auto& [batch, rows] : rows_of_batch) {
     const Matrix own = select_rows(sample, rows);
-    good[batch] = {std::max(quantile(own, kReach, 0.75), 0.1F), quantile(own, kResidual, 0.25)};
+    good[batch] = {std::max(quantile(own, kReach, 0.75), 0.1F), quantile(own, kResidual, 0.25),
+                   1 - 100.F / (100 + own.rows * own.rows)};
   }
   // A few cells cannot be averaged, so less is asked of their correlation.
   const float least_correlation = 0.25F + 0.25F * sample.rows / (sample.rows + 50);
@@ -124,8 +127,9 @@ std::vector<float> novelty_scores(const parallel::Comm& comm, const Matrix& evid
     if (batches[i] < 0) continue;
     const auto cell = evidence.row(i);
     const Good& best = good.at(batches[i]);
-    novelty[i] = 1 - cell[kReach] / best.reach + std::log(cell[kResidual] / best.residual) +
-                 2 * cell[kDoubt] + 0.5F * (1 - cell[kCorrelation]) +
+    const float relative =
+        1 - cell[kReach] / best.reach + std::log(cell[kResidual] / best.residual);
+    novelty[i] = best.weight * relative + 2 * cell[kDoubt] + 0.5F * (1 - cell[kCorrelation]) +
                  10 * std::max(0.F, least_correlation - cell[kCorrelation]);
   }
   return novelty;

@@ -98,7 +98,8 @@ Model train_on_sample(compute::Device& device, Model model, const features::Shar
 }  // namespace
 
 Model for_shared_genes(compute::Device& device, Model model, const features::SharedGenes& shared,
-                       const ModelOptions& options, bool refit, parallel::Log& log) {
+                       const ModelOptions& options, parallel::Log& log) {
+  const bool refit = options.method != model.method;
   const std::size_t genes = model.gene_names().size();
   if (!refit && shared.genes().size() == genes) return model;
   const std::vector<Index> columns = present_columns(model, shared);

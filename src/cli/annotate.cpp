@@ -1,3 +1,6 @@
+#include <functional>
+#include <utility>
+
 #include "annotation_output.hpp"
 #include "command.hpp"
 #include "long_run.hpp"
@@ -15,11 +18,12 @@ namespace {
 
 using Stage = parallel::Log::Stage;
 
-// A model on the genes that it shares with the query.
-struct Annotator {
-  annotate::Model model;
+// What is known before the long work, which `fit` then does: it gives a model on the shared genes.
+struct Plan {
   annotate::ModelOptions options;
   features::SharedGenes shared;
+  annotate::Workload workload;
+  std::function<annotate::Model(const Plan&)> fit;
 };
 
 class Annotate final : public Command {
@@ -54,45 +58,52 @@ class Annotate final : public Command {
     const features::DatasetOptions options = query_input_.dataset_options(reference_.input);
     Query query{features::open_dataset(comm, query_file_, options, run.log()), options.file};
     output_.read_columns(run, query);
-    const Annotator annotator =
+    Plan plan =
         model_file_.empty() ? from_reference(run, query, checkpoints) : from_file(run, query);
+    plan.workload.query_cells = query.dataset.cell_count();
+    plan.workload.entries_per_cell =
+        std::max(plan.workload.entries_per_cell, query.dataset.entries_per_cell);
+    query_options_.keep_probabilities = output_.probabilities;
+    if (!long_run_.admit(run, estimate_footprint(plan.workload, plan.options, query_options_)))
+      return;
+    const annotate::Model model = std::exchange(plan.fit, {})(plan);
 
     const std::span dataset(&query.dataset, 1);
-    query_options_.keep_probabilities = output_.probabilities;
-    const features::Cells cells = features::stream_cells(comm, dataset, annotator.shared);
+    const features::Cells cells = features::stream_cells(comm, dataset, plan.shared);
     annotate::Annotations annotations = annotate::predict(
-        device, annotator.model, cells, annotate::batch_numbers(comm, dataset, query.batches),
-        annotator.options, query_options_, checkpoints, run.log());
+        device, model, cells, annotate::batch_numbers(comm, dataset, query.batches),
+        plan.options, query_options_, checkpoints, run.log());
     run.for_report([&] {
-      report::write_annotation_tables(comm, files, annotator.model, query.dataset, annotator.shared,
+      report::write_annotation_tables(comm, files, model, query.dataset, plan.shared,
                                       {cells, features::cell_names(comm, dataset), annotations,
                                        query.truth, query.clusters, query.batches},
                                       run.options().seed);
     });
-    output_.write(run, files, annotator.model, query, std::move(annotations));
+    output_.write(run, files, model, query, std::move(annotations));
     run.finish(files);
     checkpoints.clear();
   }
 
  private:
-  Annotator from_reference(Run& run, Query& query, io::Checkpoints& checkpoints) const {
+  Plan from_reference(Run& run, Query& query, io::Checkpoints& checkpoints) const {
     const parallel::Comm& comm = run.comm();
     std::vector<features::Dataset> datasets =
         reference_.open(comm, reference_input_.dataset_options(reference_.input), run.log());
     datasets.push_back(query.dataset);
     const auto references = std::span(datasets).first(reference_.files.size());
-    // Assigned, because GCC 12 destroys an omitted member twice if a later initialiser throws.
-    Annotator annotator;
-    annotator.options = model_.seeded(run.options().seed);
-    annotator.shared = features::match_genes(
-        datasets, features::read_gene_map(comm, reference_.gene_map), run.log());
+    Plan plan{model_.seeded(run.options().seed),
+              features::match_genes(datasets, features::read_gene_map(comm, reference_.gene_map),
+                                    run.log())};
     const auto batches = read_batches(run, references, query);
-    const annotate::Reference reference =
-        reference_.read(comm, references, annotator.shared, batches, run.log());
-    annotator.model = annotate::train(run.device(), reference,
-                                      reference_.read_priors(comm, annotator.options.seed),
-                                      annotator.options, checkpoints, run.log());
-    return annotator;
+    annotate::Reference reference =
+        reference_.read(comm, references, plan.shared, batches, run.log());
+    plan.workload =
+        annotate::training_workload(reference.types, references, plan.shared.genes().size());
+    plan.fit = [&run, &checkpoints, reference = std::move(reference),
+                priors = reference_.read_priors(comm, plan.options.seed)](const Plan& own) {
+      return annotate::train(run.device(), reference, priors, own.options, checkpoints, run.log());
+    };
+    return plan;
   }
 
   // Returns the reference's batches and sets the query's. One of the two may lack them.
@@ -114,7 +125,7 @@ class Annotate final : public Command {
     return batches;
   }
 
-  Annotator from_file(Run& run, Query& query) const {
+  Plan from_file(Run& run, Query& query) const {
     const parallel::Comm& comm = run.comm();
     const std::span dataset(&query.dataset, 1);
     query.batches = reference_.read_batch(comm, dataset, run.log());
@@ -136,18 +147,21 @@ class Annotate final : public Command {
       return !run.flags().given(argument.substr(2, argument.find('=') - 2));
     });
     settings.apply(given);
-    const bool refit =
-        settings.arguments() != as_trained || settings.options().method != model.method;
-    if (refit)
-      run.log().note("some model options differ from those that the model was trained with");
-
-    Annotator annotator;
-    annotator.options = settings.options();
-    annotator.shared = features::match_model_genes(
-        model.genes, dataset, features::read_gene_map(comm, reference_.gene_map), run.log());
-    annotator.model = annotate::for_shared_genes(run.device(), std::move(model), annotator.shared,
-                                                 annotator.options, refit, run.log());
-    return annotator;
+    if (settings.arguments() != as_trained) {
+      run.log().note(
+          "some options differ from the model's own; those for training count only if it is "
+          "refitted");
+    }
+    Plan plan{
+        settings.options(),
+        features::match_model_genes(model.genes, dataset,
+                                    features::read_gene_map(comm, reference_.gene_map), run.log())};
+    plan.workload.types = model.types.size();
+    plan.fit = [&run, model = std::move(model)](const Plan& own) mutable {
+      return annotate::for_shared_genes(run.device(), std::move(model), own.shared, own.options,
+                                        run.log());
+    };
+    return plan;
   }
 
   std::string query_file_;

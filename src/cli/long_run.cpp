@@ -20,7 +20,8 @@ std::string suggest_ranks(const annotate::Footprint& footprint, double node_byte
   const double room = kLeastShareOfEstimate * node_bytes - footprint.on_each_rank;
   if (room <= 0) return "it needs nodes with more memory";
   const double ranks = std::max(std::ceil(footprint.shared / room), 1.0);
-  return fmt::format("suggested: {:.0f} rank{}, one to a node, with a thread for each core", ranks, ranks > 1 ? "s or more" : "");
+  return fmt::format("suggested: {:.0f} rank{}, one to a node, with a thread for each core", ranks,
+                     ranks > 1 ? "s or more" : "");
 }
 
 }  // namespace
@@ -28,7 +29,8 @@ std::string suggest_ranks(const annotate::Footprint& footprint, double node_byte
 void LongRunFlags::declare(Flags& flags) {
   flags.group("Long runs")
       .add("dry-run", &dry_run, "estimate the memory, suggest ranks, and stop")
-      .add("memory GB", &memory_gb, "what a node may use; 0 asks the machine and its control group", {.most = 1e6})
+      .add("memory GB", &memory_gb, "what a node may use; 0 asks the machine and its control group",
+           {.most = 1e6})
       .add("checkpoint DIR", &folder, "where work is saved; by default OUTPUT.checkpoint")
       .add("checkpoint-interval S", &interval,
            "save after a stage or epoch if this many seconds have passed", {.most = 1e9});
@@ -53,19 +55,25 @@ bool LongRunFlags::admit(Run& run, const annotate::Footprint& footprint) const {
   const double limit = memory_gb > 0 ? memory_gb * kGigabyte : parallel::memory_limit();
   const double on_node = comm.node().sum(footprint.per_rank(comm.size()));
   const double on_gpu = footprint.shared_on_gpus / comm.size();
-  const std::string estimate = fmt::format("about {:.2f} GB on each rank and {:.2f} GB on this node, which has {:.2f} GB; {}",
-      footprint.per_rank(comm.size()) / kGigabyte, on_node / kGigabyte, limit / kGigabyte, suggest_ranks(footprint, limit));
+  const std::string estimate = fmt::format(
+      "about {:.2f} GB on each rank and {:.2f} GB on this node, which has {:.2f} GB; {}",
+      footprint.per_rank(comm.size()) / kGigabyte, on_node / kGigabyte, limit / kGigabyte,
+      suggest_ranks(footprint, limit));
   if (dry_run) {
-    run.print(fmt::format("Memory with {} rank{}: {}.\nWith GPUs: about {:.2f} GB of theirs in all.\n", comm.size(),
-                          comm.size() > 1 ? "s" : "", estimate, footprint.shared_on_gpus / kGigabyte));
+    run.print(fmt::format(
+        "Memory with {} rank{}: {}.\nWith GPUs: about {:.2f} GB of theirs in all.\n", comm.size(),
+        comm.size() > 1 ? "s" : "", estimate, footprint.shared_on_gpus / kGigabyte));
     return false;
   }
   const auto free_on_gpu = run.device().free_memory();
   comm.agree([&] {
-    if (kLeastShareOfEstimate * on_node > limit) throw InputError("the job does not fit in memory: it needs " + estimate);
+    if (kLeastShareOfEstimate * on_node > limit)
+      throw InputError("the job does not fit in memory: it needs " + estimate);
     if (free_on_gpu && kLeastShareOfEstimate * on_gpu > *free_on_gpu) {
-      throw InputError(fmt::format("the job needs about {:.1f} GB on each GPU, but {:.1f} GB are free; use more GPUs or --device cpu",
-                                   on_gpu / kGigabyte, *free_on_gpu / kGigabyte));
+      throw InputError(
+          fmt::format("the job needs about {:.1f} GB on each GPU, but {:.1f} GB are free; use more "
+                      "GPUs or --device cpu",
+                      on_gpu / kGigabyte, *free_on_gpu / kGigabyte));
     }
   });
   return true;

@@ -17,8 +17,8 @@ struct LongRunFlags {
 
   void declare(Flags& flags);
   io::Checkpoints checkpoints(const Run& run, const std::string& output) const;
-  /// Refuses a job that cannot fit in memory. Returns whether to go on, which a dry run does not: it
-  /// prints the estimate instead. Collective.
+  /// Refuses a job that cannot fit in memory. Returns whether to go on, which a dry run does not:
+  /// it prints the estimate instead. Collective.
   bool admit(Run& run, const annotate::Footprint& footprint) const;
 };
 

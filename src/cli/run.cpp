@@ -44,7 +44,8 @@ Run::Run(parallel::Comm comm, std::string command, const Flags& flags, CommonOpt
       options_(std::move(options)),
       log_(comm_.is_root() && !options_.quiet) {
   if (options_.threads > 0) parallel::set_thread_count(options_.threads);
-  if (parallel::cpu_share(comm_).bound_to_one_core && std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr) {
+  if (parallel::cpu_share(comm_).bound_to_one_core &&
+      std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr) {
     log_.note("mpirun has bound each rank to one core; give it --bind-to none to use the others");
   }
 }
@@ -86,7 +87,7 @@ std::string Run::record() const {
       {"stage_seconds", stages},
       {"peak_memory_mb", comm_.sum(peak_megabytes())},
       {"peak_memory_mb_by_rank", comm_.gather_all(std::vector{peak_megabytes()})},
-{"sent_mb_by_rank", comm_.gather_all(std::vector{parallel::bytes_sent() / 1e6})}};
+      {"sent_mb_by_rank", comm_.gather_all(std::vector{parallel::bytes_sent() / 1e6})}};
   return record.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
 }
 

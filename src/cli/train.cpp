@@ -29,6 +29,9 @@ class Train final : public Command {
     const auto datasets = reference_.open(comm, reference_.input.dataset_options(), log);
     const annotate::Reference reference = reference_.read(comm, datasets, log);
     const annotate::Priors priors = reference_.read_priors(comm, settings.seed);
+    const auto workload =
+        annotate::training_workload(reference.types, datasets, reference.cells.genes().size());
+    if (!long_run_.admit(run, estimate_footprint(workload, settings.options(), {}))) return;
     annotate::Model model =
         annotate::train(device, reference, priors, settings.options(), checkpoints, log);
 

@@ -40,7 +40,8 @@ Spread spread_of(const TypeStatistics& statistics) {
   return spread;
 }
 
-// Each gene's variance above the median of the genes with about its mean.
+// Each gene's variance above the median of the genes with about its mean. A little of the whole
+// is added, since on a panel of chosen genes even those under the median are informative.
 std::vector<float> excess_variance(const Spread& spread) {
   const std::vector<Index> by_mean = top_positive(spread.mean, std::ssize(spread.mean));
   const Index bins = std::clamp<Index>(std::ssize(by_mean) / 10, 1, 40);
@@ -51,7 +52,8 @@ std::vector<float> excess_variance(const Spread& spread) {
     std::vector<Index> genes(by_mean.begin() + range.begin, by_mean.begin() + range.end);
     const auto middle = genes.begin() + (range.size() - 1) / 2;
     std::ranges::nth_element(genes, middle, {}, variance);
-    for (const Index gene : genes) excess[gene] = std::max(variance(gene) - variance(*middle), 0.F);
+    for (const Index gene : genes)
+      excess[gene] = std::max(variance(gene) - variance(*middle), 0.F) + 0.02F * variance(gene);
   }
   return excess;
 }

@@ -35,7 +35,8 @@ CellGraphs build_cell_graphs(compute::Device& device, compute::Matrix expression
   Neighbours neighbours =
       find_neighbours(device, std::move(expression), std::move(channels), keys, k, options.search);
   if (neighbours.recall < 1) {
-    log.note(fmt::format("the approximate search found {:.1f} % of the true neighbours", 100 * neighbours.recall));
+    log.note(fmt::format("the approximate search found {:.1f} % of the true neighbours",
+                         100 * neighbours.recall));
   }
 
   const parallel::Log::Stage fusing(log, "fusion");

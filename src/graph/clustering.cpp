@@ -42,7 +42,9 @@ Matrix first_centres(const parallel::Comm& comm, const Matrix& points, std::span
   std::iota(order.begin(), order.end(), 0);
   const auto key = [&](Index i) { return chosen_keys[i]; };
   std::ranges::stable_sort(order, {}, key);
-  order.erase(std::unique(order.begin(), order.end(), [&](Index a, Index b) { return key(a) == key(b); }), order.end());
+  order.erase(
+      std::unique(order.begin(), order.end(), [&](Index a, Index b) { return key(a) == key(b); }),
+      order.end());
   return compute::select_rows(compute::gather_rows(comm, compute::select_rows(points, rows)),
                               order);
 }

@@ -20,12 +20,14 @@ Graph make_graph(const parallel::Partition& vertices, Edges edges) {
   ghosts.reserve(column_of.size());
   for (const auto& entry : column_of) ghosts.push_back(entry.first);
   std::ranges::sort(ghosts);
-  for (Index i = 0; i < std::ssize(ghosts); ++i) column_of[ghosts[i]] = static_cast<std::int32_t>(mine.size() + i);
+  for (Index i = 0; i < std::ssize(ghosts); ++i)
+    column_of[ghosts[i]] = static_cast<std::int32_t>(mine.size() + i);
   std::vector<std::int32_t> columns(edges.indices.size());
   parallel::for_blocks(std::ssize(columns), 1 << 16, [&](Range entries) {
     for (Index at = entries.begin; at < entries.end; ++at) {
       const Index vertex = edges.indices[at];
-      columns[at] = mine.contains(vertex) ? static_cast<std::int32_t>(vertex - mine.begin) : column_of.at(vertex);
+      columns[at] = mine.contains(vertex) ? static_cast<std::int32_t>(vertex - mine.begin)
+                                          : column_of.at(vertex);
     }
   });
   const Index width = mine.size() + std::ssize(ghosts);

@@ -129,8 +129,13 @@ double measure_recall(Device& device, const parallel::Partition& vertices, const
   const auto ids = compute::upload(device, Dense<Index>(queries.rows, found.columns, -1));
   for (Index start = 0; start < points.rows; start += kPiece) {
     const Index count = std::min(kPiece, points.rows - start);
-    device.search({.queries = lend(device, queries), .base = lend(device, &points(start, 0), count, points.columns),
-                   .segments = segments, .lists = {0, count}, .first_ids = {start}, .ids = ids, .similarities = exact});
+    device.search({.queries = lend(device, queries),
+                   .base = lend(device, &points(start, 0), count, points.columns),
+                   .segments = segments,
+                   .lists = {0, count},
+                   .first_ids = {start},
+                   .ids = ids,
+                   .similarities = exact});
   }
   const Matrix by_rank = gather_rows(comm, download(device, exact));
   const Index k = found.columns / (std::ssize(segments) - 1);
@@ -146,7 +151,8 @@ double measure_recall(Device& device, const parallel::Partition& vertices, const
       hits += std::count_if(own + 1, own + k, [&](float value) { return value >= best[k - 1]; });
     }
   }
-  return static_cast<double>(comm.sum(hits)) / static_cast<double>(queries.rows * (found.columns / k) * (k - 1));
+  return static_cast<double>(comm.sum(hits)) /
+         static_cast<double>(queries.rows * (found.columns / k) * (k - 1));
 }
 
 // One view's columns of the results, less each vertex itself.
@@ -200,7 +206,8 @@ Neighbours find_neighbours(Device& device, Matrix expression, std::vector<Matrix
   const compute::OnHost closeness(device, similarities);
   Neighbours neighbours{std::move(plan.placement), {}};
   if (plan.probes.columns > 0) {
-    neighbours.recall = measure_recall(device, neighbours.placement.vertices(), points, segments, closeness);
+    neighbours.recall =
+        measure_recall(device, neighbours.placement.vertices(), points, segments, closeness);
   }
   points = {};
   plan.probes = {};

@@ -22,10 +22,12 @@ constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 std::vector<fs::path> group_folders() {
   std::vector<fs::path> folders;
   std::ifstream groups("/proc/self/cgroup");
-  for (std::string id, controllers, path;
-       std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, path);) {
+  for (std::string id, controllers, path; std::getline(groups, id, ':') &&
+                                          std::getline(groups, controllers, ':') &&
+                                          std::getline(groups, path);) {
     folders.push_back(fs::path("/sys/fs/cgroup") / controllers);
-    for (const fs::path& name : fs::path(path).relative_path()) folders.push_back(folders.back() / name);
+    for (const fs::path& name : fs::path(path).relative_path())
+      folders.push_back(folders.back() / name);
   }
   return folders;
 }
@@ -70,7 +72,8 @@ CpuShare cpu_share(const Comm& comm) {
 }
 
 double memory_limit() {
-  double bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  double bytes =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
   for (const fs::path& folder : group_folders()) {
     for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
       bytes = std::min(bytes, read_limit(std::ifstream(folder / name)));

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <span>
+
+#include "priorgraph/annotate/model.hpp"
 #include "priorgraph/annotate/options.hpp"
 
 namespace priorgraph::annotate {
@@ -14,6 +17,9 @@ struct Workload {
   double entries_per_cell = 0;
 };
 
+Workload training_workload(const Types& types, std::span<const features::Dataset> references,
+                           Index genes);
+
 /// An estimate of a run's peak, in bytes. docs/scaling.md derives it.
 struct Footprint {
   double on_each_rank = 0;
@@ -24,6 +30,7 @@ struct Footprint {
   double per_rank(Index ranks) const { return on_each_rank + shared / static_cast<double>(ranks); }
 };
 
-Footprint estimate_footprint(const Workload& workload, const ModelOptions& options, const QueryOptions& query);
+Footprint estimate_footprint(const Workload& workload, const ModelOptions& options,
+                             const QueryOptions& query);
 
 }  // namespace priorgraph::annotate
