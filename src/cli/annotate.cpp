@@ -71,8 +71,8 @@ class Annotate final : public Command {
     const std::span dataset(&query.dataset, 1);
     const features::Cells cells = features::stream_cells(comm, dataset, plan.shared);
     annotate::Annotations annotations = annotate::predict(
-        device, model, cells, annotate::batch_numbers(comm, dataset, query.batches),
-        plan.options, query_options_, checkpoints, run.log());
+        device, model, cells, annotate::batch_numbers(comm, dataset, query.batches), plan.options,
+        query_options_, checkpoints, run.log());
     run.for_report([&] {
       report::write_annotation_tables(comm, files, model, query.dataset, plan.shared,
                                       {cells, features::cell_names(comm, dataset), annotations,

@@ -69,8 +69,9 @@ evaluate::Campaign CampaignFlags::open(Run& run, const std::string& output) cons
 
 std::string fingerprint_of(const Run& run) {
   nlohmann::ordered_json settings = run.flags().values();
-  for (const char* without_effect : {"output", "device", "threads", "force", "quiet", "no-report",
-                                     "shard", "merge", "checkpoint", "checkpoint-interval"}) {
+  for (const char* without_effect :
+       {"output", "device", "threads", "force", "quiet", "no-report", "shard", "merge",
+        "checkpoint", "checkpoint-interval", "memory"}) {
     settings.erase(without_effect);
   }
   settings["version"] = PRIORGRAPH_VERSION;

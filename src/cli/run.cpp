@@ -10,8 +10,8 @@
 
 #include "priorgraph/parallel/resources.hpp"
 #include "priorgraph/parallel/threads.hpp"
-#include "priorgraph/report/page.hpp"
 #include "priorgraph/parallel/traffic.hpp"
+#include "priorgraph/report/page.hpp"
 
 namespace priorgraph::cli {
 namespace {
