@@ -12,6 +12,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 METHODS = ["svm", "bayes"]
+DOUBT = 0.02
 
 
 @pytest.fixture(scope="module")
@@ -118,6 +119,8 @@ def test_probabilities_match_scikit_learn(priorgraph, files, tmp_path, flags, or
     (reference, labels), (query, _) = map(read_cells, files)
     scores = oracle(reference[genes], labels, query[genes], markers)
     ours = pd.read_csv(tmp_path / "probabilities.csv", index_col=0)[np.unique(labels)].to_numpy()
+    # Every method spreads some doubt evenly over the types; take it back out.
+    ours = np.maximum(ours - DOUBT / ours.shape[1], 0) / (1 - DOUBT)
     # Calibration multiplies all scores by one number, which the close calls reveal.
     top_two = np.argsort(scores)[:, -2:]
     gaps = np.diff(np.take_along_axis(scores, top_two, 1)).ravel()
