@@ -71,7 +71,7 @@ bool holds_single_cells(const features::Dataset& dataset) {
 }
 
 ProfileReader::ProfileReader(const features::Dataset& dataset, const features::SharedGenes& shared,
-                             std::vector<Index> places, Index all_genes)
+                             const std::vector<Index>& places, Index all_genes)
     : dataset_(dataset),
       gene_of_feature_(shared.gene_of_feature.at(dataset.source.get())),
       score_of_rank_(rank_scores(std::ssize(shared.genes()), places, all_genes)),

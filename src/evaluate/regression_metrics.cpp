@@ -59,8 +59,9 @@ RegressionMetrics score_responses(const Matrix& measured, const Matrix& predicte
                                   std::span<const double> thresholds) {
   const Matrix errors = difference(predicted, measured);
   const Matrix centred = difference(predicted, training_means);
-  std::vector<Agreement> samples = by_row(measured, predicted, errors);
-  std::vector<Agreement> drugs = by_row(transpose(measured), transpose(centred), transpose(errors));
+  const std::vector<Agreement> samples = by_row(measured, predicted, errors);
+  const std::vector<Agreement> drugs =
+      by_row(transpose(measured), transpose(centred), transpose(errors));
 
   // Pairs that neither side, one side and both sides call sensitive.
   std::array<double, 3> calls{};
@@ -79,8 +80,8 @@ RegressionMetrics score_responses(const Matrix& measured, const Matrix& predicte
           .rmse = pooled_rmse(drugs),
           .call_accuracy = (calls[0] + calls[2]) / (calls[0] + calls[1] + calls[2]),
           .call_f1 = 2 * calls[2] / (2 * calls[2] + calls[1]),
-          .samples = std::move(samples),
-          .drugs = std::move(drugs)};
+          .samples = samples,
+          .drugs = drugs};
 }
 
 double coverage(const Matrix& measured, const Matrix& low, const Matrix& high) {

@@ -37,7 +37,7 @@ class ProfileReader {
   /// Where the file has only some of a model's genes, `places` gives the rank, from 0, that each of
   /// its own ranks would have among all `all_genes`.
   ProfileReader(const features::Dataset& dataset, const features::SharedGenes& shared,
-                std::vector<Index> places = {}, Index all_genes = 0);
+                const std::vector<Index>& places = {}, Index all_genes = 0);
 
   bool centred() const { return centred_; }
   /// The score just below a sample's `detected` most abundant genes.
