@@ -77,10 +77,10 @@ class Downloads:
 
 
 def split_rows(content: bytes, delimiter: str = "\t") -> Rows:
-    # The tab-separated files have stray quotes in free text.
-    quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
     text = io.StringIO(content.decode("utf-8-sig", errors="replace"), newline="")
-    return [row for row in csv.reader(text, delimiter=delimiter, quoting=quoting) if row]
+    # The tab-separated files have stray quotes in free text.
+    rows = csv.reader(text, delimiter=delimiter, quotechar=None if delimiter == "\t" else '"')
+    return [row for row in rows if row]
 
 
 def columns(*titles: str, delimiter: str = "\t") -> Callable[[bytes], Rows]:

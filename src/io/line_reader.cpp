@@ -12,7 +12,7 @@
 
 namespace priorgraph::io {
 namespace {
-constexpr Index kInputBytes = Index{1} << 17;
+constexpr Index kInputBytes = Index{1} << 16;
 }
 
 LineReader::LineReader(const std::string& path)
@@ -68,32 +68,37 @@ Index LineReader::read(std::span<char> buffer) {
   return held + file_.read(buffer.subspan(held));
 }
 
+Index LineReader::read_into(std::string& text, Index start, Index bytes) {
+  // The room doubles as it is needed, so a small file costs little. Old content serves as room,
+  // which saves clearing it again.
+  constexpr Index kFirstRoom = 4096;
+  Index end = start;
+  do {
+    text.resize(std::min(start + bytes, std::max({std::ssize(text), 2 * end, kFirstRoom})));
+    end += read(std::span(text).subspan(end));
+  } while (end == std::ssize(text) && end < start + bytes);
+  text.resize(end);
+  return end - start;
+}
+
 void LineReader::next(std::string& lines, Index bytes) {
-  // Reusing the old content as room saves clearing it again.
   Index filled = partial_line_.size();
-  lines.resize(filled + bytes);
-  partial_line_.copy(lines.data(), filled);
+  lines.replace(0, filled, partial_line_);
   partial_line_.clear();
-  while (true) {
-    const Index count = read(std::span(lines).subspan(filled, bytes));
-    const std::string_view fresh(lines.data() + filled, count);
-    if (count < bytes) {
-      lines.resize(filled + count);
-      break;
-    }
+  while (read_into(lines, filled, bytes) == bytes) {
+    const std::string_view fresh = std::string_view(lines).substr(filled);
     std::size_t last = fresh.rfind('\n');
-    if (last == std::string::npos) last = fresh.substr(0, count - 1).rfind('\r');
+    if (last == std::string::npos) last = fresh.substr(0, bytes - 1).rfind('\r');
     if (last != std::string::npos) {
       partial_line_ = fresh.substr(last + 1);
       lines.resize(filled + last + 1);
       break;
     }
-    filled += count;
+    filled += bytes;
     if (filled > kMaxLineBytes) {
       throw InputError(file_.path(), fmt::format("has a line longer than the limit of {} MB",
                                                  kMaxLineBytes >> 20));
     }
-    lines.resize(filled + bytes);
   }
   if (std::exchange(at_start_, false) && lines.starts_with("\xEF\xBB\xBF")) lines.erase(0, 3);
 }

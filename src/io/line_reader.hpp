@@ -23,6 +23,8 @@ class LineReader {
   void next(std::string& lines, Index bytes);
 
  private:
+  /// Replaces `text` from `start` on by up to `bytes` more of the file, and returns how many.
+  Index read_into(std::string& text, Index start, Index bytes);
   Index read(std::span<char> buffer);
   Index inflate(std::span<char> buffer);
   bool refill();
