@@ -161,7 +161,7 @@ void refuse_scaled(const Dataset& dataset, const io::CellFile& file) {
 
 Dataset choose_dataset(const Comm& comm, const std::string& path, const io::CellFile& file,
                        const DatasetOptions& options, parallel::Log& log) {
-  for (const std::string& note : file.notes) log.note(path + ": " + note);
+  for (const std::string& note : file.notes) log.note(fmt::format("{}: {}", path, note));
   // A scale that the user states is that of the main matrix, unless another is named.
   const bool chosen = !options.matrix.empty() || options.scale;
   Dataset dataset = chosen

@@ -47,6 +47,7 @@ RowTexts scan_file(const std::string& path, const TextColumns& columns, bool cel
   parse_lines(
       path, columns.layout.body_offset, columns.layout.lines_before_body,
       [&](std::string_view lines) { return parse_text_rows(lines, columns); }, take);
+  if (texts.rows == 0) throw InputError(path, "has no rows of numbers below its header");
   return texts;
 }
 

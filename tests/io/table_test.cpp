@@ -25,8 +25,7 @@ Table table_of(const std::string& text) {
 TEST(Table, ReadsTheSameValuesHoweverItWasSaved) {
   for (const char* text : {
            "cell,type,dose\na,T cell,1.5\nb,β,0.25\n",
-           "\xEF\xBB\xBF"
-           "cell;type;dose\r\na;T cell;1,5\r\nb;β;0,25\r\n",
+           "\uFEFFcell;type;dose\r\na;T cell;1,5\r\nb;β;0,25\r\n",
            "cell\ttype\tdose\ra\tT cell\t1.5\rb\tβ\t2.5e-1",
            "\"cell\",\"type\",\"dose\"\n\n\"a\",\"T cell\",\"1,5\"\n,,\n b , β , .25\n\n",
            "Doses, as exported\n\ncell,type,dose\na,T cell,1.5\nb,β,0.25\n",
