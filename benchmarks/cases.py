@@ -13,7 +13,6 @@ import pandas as pd
 from harness import Argument, annotate
 from scipy import sparse
 
-
 warnings.filterwarnings("ignore", "Variable names are not unique")
 
 

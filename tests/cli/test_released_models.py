@@ -1,0 +1,19 @@
+"""Models that a release wrote must open in every later one. They were trained on simulated cells."""
+
+import pandas as pd
+import pytest
+from conftest import ROOT
+from input_files import simulate
+
+MODELS = ROOT / "tests" / "models"
+
+
+@pytest.mark.parametrize("genes", [slice(None), slice(0, None, 2)], ids=["whole", "refitted"])
+@pytest.mark.parametrize("model", sorted(MODELS.glob("cells-*.h5")), ids=lambda path: path.stem)
+def test_a_released_model_annotates(priorgraph, tmp_path, model, genes):
+    query = simulate(40, 2)[:, :200][:, genes].copy()
+    query.write_h5ad(tmp_path / "query.h5ad")
+    priorgraph(
+        "annotate", "--model", model, "--query", tmp_path / "query.h5ad", "--output", tmp_path
+    )
+    assert list(pd.read_csv(tmp_path / "predictions.csv").best_label) == list(query.obs.cell_type)
