@@ -31,8 +31,9 @@ class Job:
         # At a lower priority than the test, which must catch it within a stage.
         command = ["nice", *(launcher if ranks > 1 else []), EXECUTABLE, *map(str, arguments)]
         self.ranks, self.log = ranks, log
+        spoken = ENVIRONMENT | {"OMPI_MCA_orte_execute_quiet": "0"}
         with log.open("w") as file:
-            self.process = subprocess.Popen(command, env=ENVIRONMENT, stderr=file, stdout=file)
+            self.process = subprocess.Popen(command, env=spoken, stderr=file, stdout=file)
 
     def __enter__(self):
         return self
