@@ -80,7 +80,7 @@ function figureSection({ id, title, caption, files, menus = {}, draw }) {
     waitingFigures.delete(frame);
     plot.dataset.drawn = false;
     const { traces, layout } = draw(...selects.map((select) => select.selectedIndex));
-    await Plotly.newPlot(plot, traces, { ...baseLayout(frame.clientWidth), ...layout }, { displayModeBar: false });
+    await Plotly.newPlot(plot, traces, { ...baseLayout(frame.clientWidth), ...layout }, { displayModeBar: false, typesetMath: false });
     plot.dataset.drawn = true;
   };
   const selects = Object.values(menus).map((choices) =>
