@@ -37,6 +37,5 @@ def saved(cells: anndata.AnnData) -> Iterator[Path]:
 
 
 def annotate_cells(cells: anndata.AnnData, *arguments: Argument) -> pd.DataFrame:
-    # A single cell is too little to tell the scale from.
     with saved(cells) as query:
         return annotate(query, "--query-scale", "tpm", *arguments)[0]
