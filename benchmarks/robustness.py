@@ -32,7 +32,7 @@ def subsets(cells: anndata.AnnData, random: np.random.Generator, singles: int) -
 def alterations(cells: anndata.AnnData, random: np.random.Generator) -> Iterator[Case]:
     thinned = cells.copy()
     shares = cells.X.multiply(1 / np.maximum(cells.X.sum(axis=1), 1e-9)).tocsr()
-    shares.data = random.poisson(500 * shares.data).astype(np.float32)
+    shares.data = np.asarray(random.poisson(500 * shares.data), np.float32)
     thinned.X = shares
     yield "500 counts a cell", thinned
     scaled = cells.copy()

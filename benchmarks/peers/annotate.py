@@ -28,7 +28,7 @@ def normalise(cells: anndata.AnnData, genes: pd.Index) -> anndata.AnnData:
     if not cells.var_names.equals(genes):
         target = genes.get_indexer(cells.var_names)
         kept = np.flatnonzero(target >= 0)
-        ones = np.ones(len(kept), np.float32)
+        ones: Any = np.ones(len(kept), np.float32)
         matrix = matrix @ sparse.csr_matrix((ones, (kept, target[kept])), (len(target), len(genes)))
     totals = np.maximum(np.asarray(matrix.sum(axis=1)).ravel(), 1e-9)
     matrix.data = np.log1p(matrix.data * np.repeat(1e4 / totals, np.diff(matrix.indptr)))

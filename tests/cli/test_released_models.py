@@ -1,4 +1,4 @@
-"""Models that a release wrote must open in every later one. They were trained on simulated cells."""
+"""Models that a release wrote, from simulated cells, must open in every later release."""
 
 import pandas as pd
 import pytest
