@@ -152,7 +152,7 @@ double measure_recall(Device& device, const parallel::Partition& vertices, const
     }
   }
   return static_cast<double>(comm.sum(hits)) /
-         static_cast<double>(queries.rows * (found.columns / k) * (k - 1));
+         static_cast<double>(queries.rows * (std::ssize(segments) - 1) * (k - 1));
 }
 
 // One view's columns of the results, less each vertex itself.
