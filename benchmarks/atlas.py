@@ -17,6 +17,7 @@ class Atlases:
     folder: Path
     priors: list[Argument]
     peers: list[str]
+    timeout: float
 
     def file(self, cells: int, seed: int = 1) -> Path:
         """Of 100 types, with about 1,000 expressed genes in 20,000."""
@@ -33,6 +34,8 @@ class Atlases:
 def growth(atlases: Atlases) -> None:
     model = atlases.folder / "model.h5"
     for cells in (100_000, 1_000_000):
+        # Read once first, so that both sizes come from the page cache.
+        priorgraph("inspect", atlases.file(cells))
         print(f"train {cells}:", priorgraph("train", *atlases.reference(cells), "--output", model))
     for cells in (100_000, 1_000_000):
         print(f"annotate {cells}:", annotate(atlases.file(cells), "--model", model)[1])
@@ -76,7 +79,7 @@ def search(atlases: Atlases) -> None:
 
 def peers(atlases: Atlases) -> None:
     files = atlases.file(50_000), atlases.file(50_000, 2)
-    print(compare(*files, atlases.priors, atlases.peers, 1).to_string())
+    print(compare(*files, atlases.priors, atlases.peers, 1, atlases.timeout).to_string())
 
 
 PARTS: dict[str, Callable[[Atlases], None]] = {
@@ -90,10 +93,13 @@ def main() -> None:
     options.add_argument(
         "--peers", nargs="*", choices=PEERS, default=["CellTypist", "SingleR", "Seurat"]
     )
+    options.add_argument("--timeout", type=float, default=1800, help="seconds for each peer")
     options.add_argument("--folder", type=Path, help="keeps the 10 GB of files for the next run")
     given = options.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        atlases = Atlases(given.folder or Path(scratch), given.data.priors("pbmc_3k"), given.peers)
+        atlases = Atlases(
+            given.folder or Path(scratch), given.data.priors("pbmc_3k"), given.peers, given.timeout
+        )
         for part in given.parts:
             PARTS[part](atlases)
 

@@ -77,6 +77,10 @@ def measure(command: Sequence[Argument], timeout: float = 1800) -> Cost:
             check=False,
         )
         seconds = time.perf_counter() - start
+        if done.returncode == 124:
+            raise TimeoutError(f"not finished after {timeout:g} s")
+        if done.returncode == 137:
+            raise MemoryError("killed, probably for its memory")
         if done.returncode != 0:
             raise RuntimeError(f"{command} ended with {done.returncode}:\n{done.stderr}")
         return Cost(seconds, int(peak.read()) * 1024 / 1e6)
@@ -104,8 +108,10 @@ def peer_command(name: str) -> list[Argument]:
     return [sys.executable, folder / "annotate.py", PEERS[name]]
 
 
-def run_peer(name: str, reference: Path, query: Path) -> tuple[pd.DataFrame, Cost]:
+def run_peer(
+    name: str, reference: Path, query: Path, timeout: float = 1800
+) -> tuple[pd.DataFrame, Cost]:
     """A peer's best_label and novelty for each query cell."""
     with tempfile.NamedTemporaryFile(suffix=".csv") as output:
-        cost = measure([*peer_command(name), reference, query, LABELS, output.name])
+        cost = measure([*peer_command(name), reference, query, LABELS, output.name], timeout)
         return read_predictions(Path(output.name)), cost

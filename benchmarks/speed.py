@@ -10,16 +10,25 @@ from scoring import score, true_labels
 
 
 def compare(
-    reference: Path, query: Path, flags: list[Argument], peers: list[str], repeats: int
+    reference: Path,
+    query: Path,
+    flags: list[Argument],
+    peers: list[str],
+    repeats: int,
+    timeout: float = 1800,
 ) -> pd.DataFrame:
     """Each tool's median time over the repeats, with its peak memory and accuracy."""
     tools: dict[str, Callable[[], tuple[pd.DataFrame, Cost]]] = {
         "priorgraph": partial(annotate, query, "--reference", reference, "--labels", LABELS, *flags)
     }
-    tools |= {peer: partial(run_peer, peer, reference, query) for peer in peers}
+    tools |= {peer: partial(run_peer, peer, reference, query, timeout) for peer in peers}
     runs = []
     for name, tool in [*tools.items()] * repeats:
-        predictions, cost = tool()
+        try:
+            predictions, cost = tool()
+        except (TimeoutError, MemoryError) as reason:
+            print(f"{name}: {reason}", flush=True)
+            continue
         accuracy = score(predictions, true_labels(query), true_labels(reference))["accuracy"]
         runs.append({"tool": name, "accuracy": accuracy, **vars(cost)})
     table = pd.DataFrame(runs).groupby("tool", sort=False).median()
