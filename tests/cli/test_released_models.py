@@ -17,3 +17,14 @@ def test_a_released_model_annotates(priorgraph, tmp_path, model, genes):
         "annotate", "--model", model, "--query", tmp_path / "query.h5ad", "--output", tmp_path
     )
     assert list(pd.read_csv(tmp_path / "predictions.csv").best_label) == list(query.obs.cell_type)
+
+
+@pytest.mark.parametrize("model", sorted(MODELS.glob("drugs-*.h5")), ids=lambda path: path.stem)
+def test_a_released_drug_model_predicts(priorgraph, tmp_path, model):
+    """The response to drug "a" rises with the first 40 genes."""
+    lines = simulate(40, 2)[:, :200].to_df()
+    lines.to_csv(tmp_path / "lines.csv", index_label="line")
+    flags = ["--model", model, "--expression", tmp_path / "lines.csv", "--output", tmp_path]
+    priorgraph("drug", "predict", *flags)
+    predicted = pd.read_csv(tmp_path / "responses.csv").query("drug == 'a'").set_index("sample")
+    assert predicted.predicted.corr(lines.iloc[:, :40].sum(axis=1)) > 0.8
