@@ -158,7 +158,7 @@ def test_a_killed_campaign_resumes(run, lines, tmp_path):
     flags = ["crossval", *lines.flags, "--folds", "loo", "--steps", 5, "--components", 14]
     command = [EXECUTABLE, "drug", *map(str, flags), "--output", tmp_path / "out", "--quiet"]
     with subprocess.Popen(command, env=ENVIRONMENT) as process:
-        while process.poll() is None and not any(tmp_path.rglob("3.h5")):
+        while process.poll() is None and not any(tmp_path.glob("out/finished-folds/*/3.h5")):
             time.sleep(0.005)
         process.kill()
     assert process.returncode == -signal.SIGKILL

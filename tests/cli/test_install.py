@@ -13,9 +13,11 @@ from input_files import read_predictions, save, simulate
 BUILD = EXECUTABLE.resolve().parent
 HAS_CUDA = (BUILD / "libpriorgraph_cuda.so").exists()
 CLEAN = {name: value for name, value in ENVIRONMENT.items() if name != "PRIORGRAPH"}
+CACHE = BUILD / "CMakeCache.txt"
 
 pytestmark = pytest.mark.skipif(
-    not (BUILD / "CMakeCache.txt").exists(), reason="the program under test is not in its build"
+    not CACHE.exists() or "PRIORGRAPH_SANITIZE:BOOL=ON" in CACHE.read_text(),
+    reason="the program under test is not in an ordinary build",
 )
 
 # A compiler launcher that takes each object from the build, so that pip has only to link.
