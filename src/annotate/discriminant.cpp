@@ -40,6 +40,10 @@ double within_type_variance(const parallel::Comm& comm, const Matrix& centroids,
 
 }  // namespace
 
+std::vector<float> Discriminant::centre() const {
+  return compute::column_means(parallel::Comm::self(), centroids);
+}
+
 Discriminant fit_discriminant(compute::Device& device, const compute::SparseRows& profiles,
                               std::span<const std::int32_t> labels, std::span<const float> weights,
                               std::span<const Index> cells) {
@@ -69,7 +73,7 @@ Discriminant fit_discriminant(compute::Device& device, const compute::SparseRows
 Scorer make_scorer(compute::Device& device, const Discriminant& discriminant) {
   Matrix centroids = discriminant.centroids;
   const Matrix& noise = discriminant.noise;
-  Scorer scorer{.centre = compute::column_means(parallel::Comm::self(), centroids)};
+  Scorer scorer{.centre = discriminant.centre()};
   compute::subtract_from_rows(centroids, scorer.centre);
   Matrix directions = centroids;
   compute::add_scaled(

@@ -25,17 +25,13 @@ using compute::Device;
 using compute::Matrix;
 using Stage = parallel::Log::Stage;
 
-std::vector<float> centre_of(const Discriminant& discriminant) {
-  return compute::column_means(parallel::Comm::self(), discriminant.centroids);
-}
-
 void fit_profile_space(Device& device, const compute::SparseRows& profiles,
                        std::span<const Index> cells, Index components, Model& model) {
   const std::vector<std::int32_t>& labels = model.sample.labels;
   const std::vector<float> weights = type_weights(device.comm(), labels, model.types.size());
   model.discriminant = fit_discriminant(device, profiles, labels, weights, cells);
   const Matrix centres =
-      origins_at(Matrix(model.types.size(), profiles.columns), centre_of(model.discriminant));
+      origins_at(Matrix(model.types.size(), profiles.columns), model.discriminant.centre());
   model.axes =
       features::components_about(device, profiles, labels, centres, weights, components).loadings;
 }
@@ -70,7 +66,7 @@ Matrix project_cells(Device& device, const Reference& reference, const Encoder& 
   });
   embedding.channels = coordinates.take();
   model.discriminant.centroids = std::move(centroids).over_all_ranks(device.comm());
-  const Matrix centre = Matrix::of(1, model.axes.rows, centre_of(model.discriminant));
+  const Matrix centre = Matrix::of(1, model.axes.rows, model.discriminant.centre());
   compute::subtract_from_rows(embedding.components, multiply(device, centre, model.axes).values);
   return std::move(half_centroids).over_all_ranks(device.comm());
 }

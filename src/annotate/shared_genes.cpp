@@ -43,7 +43,7 @@ std::vector<double> shares_within(const Matrix& rows, std::span<const Index> col
 // Of what sets a type apart, for the type that loses most.
 double coverage(const Model& model, std::span<const Index> columns) {
   Matrix offsets = model.discriminant.centroids;
-  compute::subtract_from_rows(offsets, compute::column_means(parallel::Comm::self(), offsets));
+  compute::subtract_from_rows(offsets, model.discriminant.centre());
   return std::ranges::min(shares_within(offsets, columns));
 }
 

@@ -20,6 +20,9 @@ struct Discriminant {
   /// At least 1. Scores are in units of the distance between typical types, so where many types are
   /// close relatives they must be stretched by this much to serve as log odds.
   float sharpness = 1;
+
+  /// The plain mean of the centroids.
+  std::vector<float> centre() const;
 };
 
 /// From a sample. For each type, `weights` has that of a cell in the sample, so that all sum to 1,
