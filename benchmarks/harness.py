@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -21,7 +22,9 @@ PEERS = {
     "Harmony+kNN": "harmony",
     "SingleR": "singler",
     "Seurat": "seurat",
+    "scANVI": "scanvi",
 }
+OUT_OF_MEMORY = re.compile("MemoryError|cannot allocate|bad_alloc|SIGKILL|Failed to retrieve")
 Argument = str | int | float | Path
 
 
@@ -70,8 +73,10 @@ def measure(command: Sequence[Argument], timeout: float = 1800) -> Cost:
     """Runs a command to its end. Memory is the peak of its largest process."""
     with tempfile.NamedTemporaryFile("r") as peak:
         start = time.perf_counter()
+        # If memory runs out, the kernel kills this command and nothing else.
+        guards = ["choom", "-n", "1000", "--", "timeout", str(timeout)]
         done = subprocess.run(
-            ["time", "-f", "%M", "-o", peak.name, "timeout", str(timeout), *map(str, command)],
+            ["time", "-f", "%M", "-o", peak.name, *guards, *map(str, command)],
             capture_output=True,
             text=True,
             check=False,
@@ -79,8 +84,8 @@ def measure(command: Sequence[Argument], timeout: float = 1800) -> Cost:
         seconds = time.perf_counter() - start
         if done.returncode == 124:
             raise TimeoutError(f"not finished after {timeout:g} s")
-        if done.returncode == 137:
-            raise MemoryError("killed, probably for its memory")
+        if done.returncode == 137 or (done.returncode and OUT_OF_MEMORY.search(done.stderr)):
+            raise MemoryError("out of memory")
         if done.returncode != 0:
             raise RuntimeError(f"{command} ended with {done.returncode}:\n{done.stderr}")
         return Cost(seconds, int(peak.read()) * 1024 / 1e6)

@@ -1,51 +1,154 @@
-"""Training and annotation as whole processes, beside the peers, in one run."""
+"""Accuracy, whole-process time and peak memory, beside the peers."""
 
+import re
+import tempfile
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
-from harness import LABELS, PEERS, Argument, Cost, annotate, parser, run_peer
+from harness import (
+    LABELS,
+    PEERS,
+    Argument,
+    Cost,
+    PublicData,
+    annotate,
+    measure,
+    parser,
+    peer_command,
+    priorgraph,
+    read_predictions,
+    run_peer,
+)
 from scoring import score, true_labels
+from simulated import Simulated
+
+OURS, OURS_SAVED = "priorgraph", "priorgraph (saved)"
+SAVED_PEERS = {"CellTypist (saved)": "apply", "CellTypist (saved, voting)": "vote"}
+TOOLS = [OURS, *PEERS, OURS_SAVED, *SAVED_PEERS]
+TIMED_PEERS = [peer for peer in PEERS if peer != "scANVI"]
+# Saved models come from a reference of at most this size, whatever the query's.
+SAVED_REFERENCE_CELLS = 5_000
+CASES = [
+    "pbmc_3k:pbmc_zheng_sorted",
+    *(f"{cells}x{types}" for cells in (200, 5_000, 50_000, 500_000) for types in (5, 300)),
+]
+Result = tuple[pd.DataFrame, Cost]
 
 
-def compare(
-    reference: Path,
-    query: Path,
-    flags: list[Argument],
-    peers: list[str],
-    repeats: int,
-    timeout: float = 1800,
-) -> pd.DataFrame:
-    """Each tool's median time over the repeats, with its peak memory and accuracy."""
-    tools: dict[str, Callable[[], tuple[pd.DataFrame, Cost]]] = {
-        "priorgraph": partial(annotate, query, "--reference", reference, "--labels", LABELS, *flags)
-    }
-    tools |= {peer: partial(run_peer, peer, reference, query, timeout) for peer in peers}
-    runs = []
-    for name, tool in [*tools.items()] * repeats:
-        try:
-            predictions, cost = tool()
-        except (TimeoutError, MemoryError) as reason:
-            print(f"{name}: {reason}", flush=True)
-            continue
-        accuracy = score(predictions, true_labels(query), true_labels(reference))["accuracy"]
-        runs.append({"tool": name, "accuracy": accuracy, **vars(cost)})
-    table = pd.DataFrame(runs).groupby("tool", sort=False).median()
-    table["times_ours"] = table.seconds / table.seconds["priorgraph"]
-    return table.round(3)
+@dataclass(frozen=True)
+class Case:
+    name: str
+    reference: Path
+    saved_reference: Path
+    query: Path
+    flags: list[Argument]
+
+
+def make_case(name: str, data: PublicData, folder: Path, flags: list[str]) -> Case:
+    """CELLSxTYPES is simulated; REFERENCE:QUERY names two public files."""
+    if size := re.fullmatch(r"(\d+)x(\d+)", name):
+        cells, types = map(int, size.groups())
+        files = Simulated(folder, data.priors("pbmc_3k"))
+        references = files.reference(cells, types), files.reference(SAVED_REFERENCE_CELLS, types)
+        return Case(name, *references, files.query(cells, types), [*files.priors, *flags])
+    reference, query = name.split(":")
+    path = data.cells(reference)
+    return Case(name, path, path, data.cells(query), [*data.priors(reference), *flags])
+
+
+def annotate_saved(case: Case) -> Result:
+    with tempfile.NamedTemporaryFile(suffix=".h5") as model:
+        training: list[Argument] = ["--reference", case.saved_reference, "--labels", LABELS]
+        priorgraph("train", *training, *case.flags, "--output", model.name)
+        return annotate(case.query, "--model", model.name)
+
+
+def run_saved_peer(case: Case, action: str, folder: Path, timeout: float) -> Result:
+    program = peer_command("CellTypist")[0], Path(__file__).parent / "peers" / "saved_model.py"
+    model = folder / f"celltypist-{case.saved_reference.stem}.pkl"
+    if not model.exists():
+        measure([*program, "train", case.saved_reference, model, LABELS])
+    with tempfile.NamedTemporaryFile(suffix=".csv") as output:
+        cost = measure([*program, action, case.query, model, output.name], timeout)
+        return read_predictions(Path(output.name)), cost
+
+
+def runner(tool: str, case: Case, folder: Path, timeout: float) -> Callable[[], Result]:
+    if tool == OURS:
+        training: list[Argument] = ["--reference", case.reference, "--labels", LABELS]
+        return partial(annotate, case.query, *training, *case.flags)
+    if tool == OURS_SAVED:
+        return partial(annotate_saved, case)
+    if tool in SAVED_PEERS:
+        return partial(run_saved_peer, case, SAVED_PEERS[tool], folder, timeout)
+    return partial(run_peer, tool, case.reference, case.query, timeout)
+
+
+def measured(run: Callable[[], Result], case: Case, repeats: int) -> dict[str, Any]:
+    """The median of the repeats. Runs of over 20 s are steady enough to take once."""
+    costs: list[Cost] = []
+    try:
+        while len(costs) < repeats and not (costs and costs[0].seconds > 20):
+            predictions, cost = run()
+            costs.append(cost)
+    except (TimeoutError, MemoryError) as reason:
+        return {"failure": str(reason)}
+    accuracy = score(predictions, true_labels(case.query), true_labels(case.reference))["accuracy"]
+    return {"accuracy": accuracy, **pd.DataFrame(costs).median()}
+
+
+def with_ratios(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each tool's time and memory over those of priorgraph at the same job."""
+    ours = rows.tool.map(lambda tool: OURS_SAVED if "(saved" in tool else OURS)
+    base = rows.set_index(["case", "tool"]).reindex(zip(rows.case, ours, strict=True))
+    return rows.assign(
+        time_ratio=rows.seconds / base.seconds.to_numpy(),
+        memory_ratio=rows.megabytes / base.megabytes.to_numpy(),
+    )
 
 
 def main() -> None:
     options = parser(f"{__doc__} Other flags go to priorgraph.")
-    options.add_argument("--reference", default="pbmc_3k")
-    options.add_argument("--query", default="pbmc_zheng_sorted")
-    options.add_argument("--peers", nargs="*", choices=PEERS, default=["SingleR", "CellTypist"])
+    options.add_argument("--cases", nargs="+", default=CASES, help=make_case.__doc__)
+    options.add_argument("--reference", help="with --query: one public pair")
+    options.add_argument("--query")
+    options.add_argument("--peers", nargs="*", choices=TOOLS, default=[*TIMED_PEERS, *SAVED_PEERS])
     options.add_argument("--repeats", type=int, default=3)
+    options.add_argument("--timeout", type=float, default=1800, help="seconds for each peer")
+    options.add_argument(
+        "--folder",
+        type=Path,
+        help="keeps the files, and the rows in speed.tsv: a rerun times only priorgraph and "
+        "the peers that have no row",
+    )
     given, flags = options.parse_known_args()
-    reference, query = given.data.cells(given.reference), given.data.cells(given.query)
-    priors = given.data.priors(given.reference)
-    print(compare(reference, query, [*priors, *flags], given.peers, given.repeats).to_string())
+    if given.reference or given.query:
+        given.cases = [f"{given.reference or 'pbmc_3k'}:{given.query or 'pbmc_zheng_sorted'}"]
+    saved = [OURS_SAVED] if set(given.peers) & {*SAVED_PEERS, OURS_SAVED} else []
+    tools = [tool for tool in TOOLS if tool in {OURS, *given.peers, *saved}]
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = given.folder or Path(scratch)
+        kept = folder / "speed.tsv"
+        earlier = pd.read_csv(kept, sep="\t").to_dict("records") if kept.exists() else []
+        rows = {(row["case"], row["tool"]): row for row in earlier}
+        columns = ["case", "tool", "accuracy", "seconds", "megabytes", "failure"]
+        for name in given.cases:
+            case = make_case(name, given.data, folder, flags)
+            for tool in tools:
+                if tool in (OURS, OURS_SAVED) or (name, tool) not in rows:
+                    run = runner(tool, case, folder, given.timeout)
+                    figures = measured(run, case, given.repeats)
+                    rows[name, tool] = {"case": name, "tool": tool, **figures}
+                    table = pd.DataFrame(rows.values(), columns=columns)
+                    table.to_csv(kept, sep="\t", index=False)
+        shown = [rows[name, tool] for name in given.cases for tool in tools]
+        table = with_ratios(pd.DataFrame(shown, columns=columns))
+        print(table.round(3).to_string(index=False, na_rep=""))
 
 
 if __name__ == "__main__":

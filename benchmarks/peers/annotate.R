@@ -44,6 +44,8 @@ run_singler <- function(reference, query, labels) {
 
 run_seurat <- function(reference, query, labels) {
   suppressPackageStartupMessages(library(Seurat))
+  future::plan("multicore", workers = parallel::detectCores())
+  options(future.globals.maxSize = Inf)
   reference <- FindVariableFeatures(CreateSeuratObject(reference), selection.method = "disp")
   anchors <- FindTransferAnchors(reference, CreateSeuratObject(query), dims = 1:30, verbose = FALSE)
   result <- TransferData(anchors, labels, dims = 1:30, verbose = FALSE)

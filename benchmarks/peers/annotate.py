@@ -22,7 +22,7 @@ def load(path: str) -> anndata.AnnData:
     return cells
 
 
-def normalise(cells: anndata.AnnData, genes: pd.Index) -> anndata.AnnData:
+def normalise(cells: anndata.AnnData, genes: pd.Index, keep_counts: bool = False) -> anndata.AnnData:
     """Shared genes, with repeats summed, as log(1 + counts per 10,000)."""
     matrix = cells.X
     if not cells.var_names.equals(genes):
@@ -30,9 +30,10 @@ def normalise(cells: anndata.AnnData, genes: pd.Index) -> anndata.AnnData:
         kept = np.flatnonzero(target >= 0)
         ones: Any = np.ones(len(kept), np.float32)
         matrix = matrix @ sparse.csr_matrix((ones, (kept, target[kept])), (len(target), len(genes)))
+    layers = {"counts": matrix.copy()} if keep_counts else None
     totals = np.maximum(np.asarray(matrix.sum(axis=1)).ravel(), 1e-9)
     matrix.data = np.log1p(matrix.data * np.repeat(1e4 / totals, np.diff(matrix.indptr)))
-    return anndata.AnnData(matrix, cells.obs, pd.DataFrame(index=genes))
+    return anndata.AnnData(matrix, cells.obs, pd.DataFrame(index=genes), layers=layers)
 
 
 def run_celltypist(reference: anndata.AnnData, query: anndata.AnnData, labels: Any) -> Any:
@@ -67,11 +68,34 @@ def run_harmony(reference: anndata.AnnData, query: anndata.AnnData, labels: Any)
     return model.classes_[votes.argmax(axis=1)], -votes.max(axis=1)
 
 
+def run_scanvi(reference: anndata.AnnData, query: anndata.AnnData, labels: Any) -> Any:
+    """The route of its tutorial on label transfer. It takes counts, which are not normalised."""
+    import scanpy
+    import scvi
+
+    scvi.settings.seed = 0
+    both = anndata.concat([reference, query], label="study", index_unique="-")
+    both.obs["label"] = [*labels, *["unlabelled"] * query.n_obs]
+    scanpy.pp.highly_variable_genes(both, n_top_genes=2000, batch_key="study", subset=True)
+    scvi.model.SCVI.setup_anndata(both, layer="counts", batch_key="study")
+    unsupervised = scvi.model.SCVI(both, n_layers=2, n_latent=30)
+    unsupervised.train(enable_progress_bar=False)
+    model = scvi.model.SCANVI.from_scvi_model(unsupervised, "unlabelled", labels_key="label")
+    model.train(max_epochs=20, n_samples_per_label=100, enable_progress_bar=False)
+    shares = model.predict(soft=True)[len(labels) :]
+    return shares.idxmax(axis=1), -shares.max(axis=1)
+
+
 def main(peer: str, reference_path: str, query_path: str, column: str, output: str) -> None:
     reference, query = load(reference_path), load(query_path)
     genes = reference.var_names.intersection(query.var_names).unique()
-    reference, query = normalise(reference, genes), normalise(query, genes)
-    run = {"celltypist": run_celltypist, "svc": run_svc, "harmony": run_harmony}[peer]
+    reference, query = (normalise(cells, genes, peer == "scanvi") for cells in (reference, query))
+    run = {
+        "celltypist": run_celltypist,
+        "svc": run_svc,
+        "harmony": run_harmony,
+        "scanvi": run_scanvi,
+    }[peer]
     called, novelty = run(reference, query, reference.obs[column].astype(str).to_numpy())
     columns = {"best_label": np.asarray(called), "novelty": np.asarray(novelty)}
     pd.DataFrame(columns).to_csv(output, index=False)
