@@ -1,107 +1,75 @@
-"""Time and memory on simulated atlases: growth with cells and ranks, and beside the peers."""
+"""Time and memory on simulated atlases of 100 types: growth with cells, and with ranks."""
 
 import json
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-from harness import EXECUTABLE, LABELS, PEERS, Argument, annotate, measure, parser, priorgraph
+from harness import EXECUTABLE, MPIRUN, Argument, annotate, measure, parser, priorgraph
 from scoring import score, true_labels
-from speed import compare
+from simulated import Simulated
+
+TYPES = 100
 
 
-@dataclass(frozen=True)
-class Atlases:
-    folder: Path
-    priors: list[Argument]
-    peers: list[str]
-    timeout: float
-
-    def file(self, cells: int, seed: int = 1) -> Path:
-        """Of 100 types, with about 1,000 expressed genes in 20,000."""
-        path = self.folder / f"cells-{cells}-seed-{seed}.h5ad"
-        if not path.exists():
-            size: list[Argument] = ["--cells", cells, "--types", 100, "--seed", seed]
-            priorgraph("simulate", *size, *self.priors, "--output", path)
-        return path
-
-    def reference(self, cells: int) -> list[Argument]:
-        return ["--reference", self.file(cells), "--labels", LABELS, *self.priors]
-
-
-def growth(atlases: Atlases) -> None:
-    model = atlases.folder / "model.h5"
+def growth(files: Simulated) -> None:
+    model = files.folder / "model.h5"
     for cells in (100_000, 1_000_000):
         # Read once first, so that both sizes come from the page cache.
-        priorgraph("inspect", atlases.file(cells))
-        print(f"train {cells}:", priorgraph("train", *atlases.reference(cells), "--output", model))
+        priorgraph("inspect", files.reference(cells, TYPES))
+        cost = priorgraph("train", *files.training(cells, TYPES), "--output", model)
+        print(f"train {cells}:", cost)
     for cells in (100_000, 1_000_000):
-        print(f"annotate {cells}:", annotate(atlases.file(cells), "--model", model)[1])
+        print(f"annotate {cells}:", annotate(files.reference(cells, TYPES), "--model", model)[1])
 
 
-def launch(atlases: Atlases, ranks: int, *flags: Argument) -> tuple[float, pd.DataFrame]:
-    """Trains on 100,000 cells and annotates 50,000, on one thread a rank."""
-    output = atlases.folder / "result"
-    mpirun: list[Argument] = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", ranks]
-    files = [*atlases.reference(100_000), "--query", atlases.file(50_000, 2), "--output", output]
+def both_files(files: Simulated) -> list[Argument]:
+    """The flags that train on 100,000 cells and annotate 50,000."""
+    query = files.query(50_000, TYPES)
+    return [*files.training(100_000, TYPES), "--query", query, "--output", files.folder / "result"]
+
+
+def launch(files: Simulated, ranks: int) -> tuple[float, pd.DataFrame]:
     quick: list[Argument] = ["--threads", 1, "--force", "--no-report"]
-    cost = measure([*mpirun, EXECUTABLE, "annotate", *files, *quick, *flags])
-    record = json.loads((output / "run.json").read_text())
+    cost = measure([*MPIRUN, ranks, EXECUTABLE, "annotate", *both_files(files), *quick])
+    record = json.loads((files.folder / "result" / "run.json").read_text())
     return cost.seconds, pd.DataFrame({k: v for k, v in record.items() if k.endswith("by_rank")})
 
 
-def ranks(atlases: Atlases) -> None:
-    one, two = launch(atlases, 1)[0], launch(atlases, 2)[0]
+def ranks(files: Simulated) -> None:
+    one, two = launch(files, 1)[0], launch(files, 2)[0]
     print(f"1 rank {one:.1f} s, 2 ranks {two:.1f} s: {one / two:.2f} times as fast")
-    by_rank = launch(atlases, 8)[1]
-    shares = by_rank.agg(["mean", "max"]).T
+    shares = launch(files, 8)[1].agg(["mean", "max"]).T
     print("8 ranks:", shares.assign(ratio=shares["max"] / shares["mean"]).round(2), sep="\n")
 
 
-def search(atlases: Atlases) -> None:
-    query, types = atlases.file(50_000, 2), true_labels(atlases.file(100_000))
+def search(files: Simulated) -> None:
+    truth, types = (true_labels(files.query(50_000, TYPES)), true_labels(files.reference(100_000, TYPES)))
     exact: list[Argument] = ["--search-cells", 100_000]
     for title, flags in {"approximate": [], "exact": exact}.items():
-        output = atlases.folder / "result"
-        priorgraph(
-            "annotate", *atlases.reference(100_000), "--query", query, "--output", output, *flags
-        )
+        priorgraph("annotate", *both_files(files), *flags)
+        output = files.folder / "result"
         notes = json.loads((output / "run.json").read_text())["detected"]
-        accuracy = score(pd.read_csv(output / "predictions.csv"), true_labels(query), types)[
-            "accuracy"
-        ]
-        print(
-            f"{title}: accuracy {accuracy:.4f}", *(n for n in notes if "neighbours" in n), sep="; "
-        )
+        accuracy = score(pd.read_csv(output / "predictions.csv"), truth, types)["accuracy"]
+        recalls = (note for note in notes if "neighbours" in note)
+        print(f"{title}: accuracy {accuracy:.4f}", *recalls, sep="; ")
 
 
-def peers(atlases: Atlases) -> None:
-    files = atlases.file(50_000), atlases.file(50_000, 2)
-    print(compare(*files, atlases.priors, atlases.peers, 1, atlases.timeout).to_string())
-
-
-PARTS: dict[str, Callable[[Atlases], None]] = {
-    part.__name__: part for part in (growth, ranks, search, peers)
+PARTS: dict[str, Callable[[Simulated], None]] = {
+    part.__name__: part for part in (growth, ranks, search)
 }
 
 
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--parts", nargs="+", choices=PARTS, default=[*PARTS])
-    options.add_argument(
-        "--peers", nargs="*", choices=PEERS, default=["CellTypist", "SingleR", "Seurat"]
-    )
-    options.add_argument("--timeout", type=float, default=1800, help="seconds for each peer")
     options.add_argument("--folder", type=Path, help="keeps the 10 GB of files for the next run")
     given = options.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        atlases = Atlases(
-            given.folder or Path(scratch), given.data.priors("pbmc_3k"), given.peers, given.timeout
-        )
+        files = Simulated(given.folder or Path(scratch), given.data.priors("pbmc_3k"))
         for part in given.parts:
-            PARTS[part](atlases)
+            PARTS[part](files)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Times leave-one-out on gdsc against PyTorch and scikit-learn, and a simulated full-size panel."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -11,14 +10,13 @@ import anndata
 import numpy as np
 import pandas as pd
 from drug_accuracy import panel_flags, print_scores
-from harness import EXECUTABLE, ROOT, Argument, Cost, measure, parser
+from harness import EXECUTABLE, MPIRUN, ROOT, Argument, Cost, measure, parser, priorgraph
 
 LINES = 798
 
 
 def crossval(ranks: int, output: Path, *flags: Argument) -> Cost:
-    os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
-    command: list[Argument] = ["mpirun", "-n", ranks, EXECUTABLE, "drug", "crossval", *flags]
+    command: list[Argument] = [*MPIRUN, ranks, EXECUTABLE, "drug", "crossval", *flags]
     return measure([*command, "--threads", 1, "--output", output, "--quiet", "--no-report"])
 
 
@@ -31,8 +29,9 @@ def peer_seconds(folder: Path, threads: int) -> float:
 
 
 def whole_campaign(folder: Path, scratch: Path) -> None:
-    seconds = crossval(2, scratch / "all", *panel_flags(folder, "gdsc"), "--folds", "loo").seconds
-    print_scores(f"{LINES} folds on two ranks: {seconds:.0f} s", scratch / "all")
+    flags: list[Argument] = [*panel_flags(folder, "gdsc"), "--folds", "loo"]
+    seconds = priorgraph("drug", "crossval", *flags, "--output", scratch / "all").seconds
+    print_scores(f"{LINES} folds, with a thread for each core: {seconds:.0f} s", scratch / "all")
     for threads in (1, 2):
         peer = peer_seconds(folder, threads)
         print(f"The peer on {threads} threads: {peer:.0f} s, {peer / seconds:.1f} times as long")

@@ -26,6 +26,8 @@ PEERS = {
 }
 OUT_OF_MEMORY = re.compile("MemoryError|cannot allocate|bad_alloc|SIGKILL|Failed to retrieve")
 Argument = str | int | float | Path
+# Followed by the number of ranks.
+MPIRUN: list[Argument] = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n"]
 
 
 @dataclass(frozen=True)

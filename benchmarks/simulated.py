@@ -6,7 +6,7 @@ from pathlib import Path
 from harness import LABELS, Argument, priorgraph
 
 REFERENCE_SEED, QUERY_SEED = 11, 12
-# The defaults were tuned with the simulator's own first atlas.
+# Not the atlas of the tests and examples.
 ATLAS_SEED = 7
 # A smaller reference could not show each of its types.
 LEAST_CELLS_PER_TYPE = 10

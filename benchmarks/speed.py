@@ -25,6 +25,7 @@ from harness import (
 )
 from scoring import score, true_labels
 from simulated import Simulated
+from speed_plot import plot_costs
 
 OURS, OURS_SAVED = "priorgraph", "priorgraph (saved)"
 SAVED_PEERS = {"CellTypist (saved)": "apply", "CellTypist (saved, voting)": "vote"}
@@ -125,6 +126,7 @@ def main() -> None:
         help="keeps the files, and the rows in speed.tsv: a rerun times only priorgraph and "
         "the peers that have no row",
     )
+    options.add_argument("--plot", type=Path, help="an SVG file for the simulated cases")
     given, flags = options.parse_known_args()
     if given.reference or given.query:
         given.cases = [f"{given.reference or 'pbmc_3k'}:{given.query or 'pbmc_zheng_sorted'}"]
@@ -149,6 +151,8 @@ def main() -> None:
         shown = [rows[name, tool] for name in given.cases for tool in tools]
         table = with_ratios(pd.DataFrame(shown, columns=columns))
         print(table.round(3).to_string(index=False, na_rep=""))
+        if given.plot:
+            plot_costs(pd.DataFrame(rows.values(), columns=columns), given.plot)
 
 
 if __name__ == "__main__":

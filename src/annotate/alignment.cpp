@@ -8,6 +8,8 @@
 #include "priorgraph/compute/array.hpp"
 #include "priorgraph/compute/linear_algebra.hpp"
 #include "priorgraph/compute/rows.hpp"
+#include "priorgraph/features/projector.hpp"
+#include "priorgraph/parallel/threads.hpp"
 
 namespace priorgraph::annotate {
 namespace {
@@ -55,13 +57,12 @@ SoftLabels soft_labels(const parallel::Comm& comm, Matrix scores, float sharpnes
 // Types by genes: the mean of each type's cells, less its centroid.
 Matrix differences(const parallel::Comm& comm, const compute::SparseRows& by_gene,
                    const SoftLabels& labels, const Matrix& centroids) {
-  const Precise sums = compute::cross_product(comm, by_gene, labels.shares);
-  Matrix result(centroids.rows, centroids.columns);
-  for (Index type = 0; type < result.rows; ++type) {
-    for (Index gene = 0; gene < result.columns; ++gene) {
-      result(type, gene) = sums(gene, type) / labels.cells[type] - centroids(type, gene);
-    }
-  }
+  Matrix sums = compute::convert<float>(compute::cross_product(comm, by_gene, labels.shares));
+  std::vector<float> shares(labels.cells.size());
+  std::ranges::transform(labels.cells, shares.begin(), [](double cells) { return 1 / cells; });
+  compute::scale_columns(sums, shares);
+  Matrix result = compute::transpose(sums);
+  compute::add_scaled(result, centroids, -1);
   return result;
 }
 
@@ -107,31 +108,20 @@ Matrix origins_at(Matrix shifts, std::span<const float> centre) {
   return shifts;
 }
 
-Matrix project_from(compute::Device& device, const compute::SparseRows& profiles,
-                    std::span<const std::int32_t> batches, const Matrix& origins,
-                    const Matrix& loadings) {
-  Matrix scores = multiply(device, profiles, loadings);
-  const Matrix offsets = multiply(device, origins, loadings);
-  for (Index i = 0; i < scores.rows; ++i) {
-    std::ranges::transform(scores.row(i), offsets.row(batches[i]), scores.row(i).begin(),
-                           std::minus());
-  }
-  return scores;
-}
-
 Alignment align(compute::Device& device, const Discriminant& discriminant,
                 const compute::SparseRows& profiles, std::span<const std::int32_t> batches,
                 Index batch_count) {
   const Matrix& centroids = discriminant.centroids;
   const compute::SparseRows by_gene = compute::transpose(profiles);
+  const compute::SparseArray cells = lend(device, profiles);
   Alignment alignment{Matrix(batch_count, centroids.columns), make_scorer(device, discriminant)};
   SoftLabels labels{.cells = std::vector<double>(centroids.rows)};
   for (int pass = 1; pass <= kPasses; ++pass) {
-    labels = soft_labels(device.comm(),
-                         project_from(device, profiles, batches,
-                                      origins_at(alignment.shifts, alignment.scorer.centre),
-                                      alignment.scorer.weights),
-                         kSharpness * discriminant.sharpness, labels.cells, batches, batch_count);
+    const Matrix origins = origins_at(alignment.shifts, alignment.scorer.centre);
+    labels =
+        soft_labels(device.comm(),
+                    features::Projector(device, batches, origins, alignment.scorer.weights)(cells),
+                    kSharpness * discriminant.closeness(), labels.cells, batches, batch_count);
     Matrix difference = differences(device.comm(), by_gene, labels, centroids);
     const Matrix common =
         multiply(device, shift_weights(Precise::of(1, centroids.rows, labels.cells)), difference);
@@ -144,15 +134,16 @@ Alignment align(compute::Device& device, const Discriminant& discriminant,
     const Matrix shifted = multiply(device, compute::convert<float>(labels.batch_cells),
                                     alignment.shifts, {.transpose_a = true});
     Discriminant moved = discriminant;
-    for (Index type = 0; type < centroids.rows; ++type) {
-      const double step =
-          kCentroidStep * pass * pass / (kPasses * kPasses) * trust(labels.cells[type]);
+    parallel::for_each(centroids.rows, [&](Index type) {
+      const auto step = static_cast<float>(kCentroidStep * pass * pass / (kPasses * kPasses) *
+                                           trust(labels.cells[type]));
+      const auto share = static_cast<float>(1 / labels.cells[type]);
       moved.uncertainty[type] *= (1 - step) * (1 - step);
-      for (Index gene = 0; gene < centroids.columns; ++gene) {
+#pragma omp simd
+      for (Index gene = 0; gene < centroids.columns; ++gene)
         moved.centroids(type, gene) +=
-            step * (difference(type, gene) - shifted(type, gene) / labels.cells[type]);
-      }
-    }
+            step * (difference(type, gene) - shifted(type, gene) * share);
+    });
     alignment.scorer = make_scorer(device, moved);
   }
   return alignment;

@@ -15,10 +15,13 @@ Index count_batches(const parallel::Comm& comm, std::span<const std::int32_t> ba
   return 1 + comm.max(batches.empty() ? 0 : std::ranges::max(batches));
 }
 
-Matrix fit_batch_levels(compute::Device& device, const compute::SparseRows& profiles,
-                        std::span<const std::int32_t> labels, Index types,
-                        std::span<const std::int32_t> batches, Index batch_count) {
-  if (batch_count == 1) return {};
+Matrix scales_by_batch(compute::Device& device, const Model& model, Index batch_count) {
+  const std::vector<float>& scales = model.profile.scale;
+  if (batch_count == 1) return Matrix::of(1, std::ssize(scales), scales);
+  const auto& [sample, labels, batches] = model.sample;
+  const Index types = model.types.size();
+  const compute::SparseRows profiles =
+      download(device, features::to_profiles(device, lend(device, sample), model.profile));
   const parallel::Comm& comm = device.comm();
   Matrix cells(batch_count, types);
   for (Index i = 0; i < profiles.rows(); ++i) ++cells(batches[i], labels[i]);
@@ -55,15 +58,8 @@ Matrix fit_batch_levels(compute::Device& device, const compute::SparseRows& prof
     }
   }
   for (float& level : levels.values) level = 1 / level;
+  compute::scale_columns(levels, scales);
   return levels;
-}
-
-compute::SparseRows levelled(compute::SparseRows profiles, std::span<const std::int32_t> batches,
-                             const Matrix& levels) {
-  for (Index i = 0; levels.rows > 0 && i < profiles.rows(); ++i) {
-    features::rescale_profile(profiles, i, levels.row(batches[i]));
-  }
-  return profiles;
 }
 
 }  // namespace priorgraph::annotate

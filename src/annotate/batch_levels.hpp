@@ -2,8 +2,7 @@
 
 #include <span>
 
-#include "priorgraph/compute/device.hpp"
-#include "priorgraph/compute/matrix.hpp"
+#include "priorgraph/annotate/model.hpp"
 
 namespace priorgraph::annotate {
 
@@ -13,15 +12,9 @@ inline double trust(double cells) { return cells / (cells + 10); }
 /// One more than the highest batch on any rank. Collective.
 Index count_batches(const parallel::Comm& comm, std::span<const std::int32_t> batches);
 
-/// A factor for each reference batch and profile gene, fitted by comparing batches type by type.
-/// Without it, a type that only one batch holds would be known by that batch's platform. No rows if
-/// there is one batch. Collective.
-compute::Matrix fit_batch_levels(compute::Device& device, const compute::SparseRows& profiles,
-                                 std::span<const std::int32_t> labels, Index types,
-                                 std::span<const std::int32_t> batches, Index batch_count);
-
-/// Multiplies each profile by its batch's factors, and restores its length.
-compute::SparseRows levelled(compute::SparseRows profiles, std::span<const std::int32_t> batches,
-                             const compute::Matrix& levels);
+/// The model's scale for each profile gene, times a factor for each reference batch, which is
+/// fitted on its sample by comparing batches type by type. Without it, a type that only one batch
+/// holds would be known by that batch's platform. Collective.
+compute::Matrix scales_by_batch(compute::Device& device, const Model& model, Index batch_count);
 
 }  // namespace priorgraph::annotate

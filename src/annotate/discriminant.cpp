@@ -8,9 +8,11 @@
 #include "priorgraph/compute/array.hpp"
 #include "priorgraph/compute/linear_algebra.hpp"
 #include "priorgraph/compute/rows.hpp"
-#include "priorgraph/features/components.hpp"
+#include "priorgraph/features/group_sums.hpp"
 #include "priorgraph/features/profiles.hpp"
+#include "priorgraph/features/projector.hpp"
 #include "priorgraph/learn/linear_classifier.hpp"
+#include "priorgraph/parallel/threads.hpp"
 
 namespace priorgraph::annotate {
 namespace {
@@ -26,9 +28,7 @@ constexpr float kUsualSharpness = 15;
 
 double within_type_variance(const parallel::Comm& comm, const Matrix& centroids,
                             std::span<const std::int32_t> labels, std::span<const float> weights) {
-  std::vector<Index> cells(centroids.rows);
-  for (const std::int32_t label : labels) ++cells[label];
-  comm.sum_each<Index>(cells);
+  const std::vector<Index> cells = features::group_sizes(comm, labels, centroids.rows);
   double variance = features::kProfileLength * features::kProfileLength;
   for (Index type = 0; type < centroids.rows; ++type) {
     const auto centroid = centroids.row(type);
@@ -47,7 +47,7 @@ std::vector<float> Discriminant::centre() const {
 Discriminant fit_discriminant(compute::Device& device, const compute::SparseRows& profiles,
                               std::span<const std::int32_t> labels, std::span<const float> weights,
                               std::span<const Index> cells) {
-  Matrix centroids = features::group_means(device.comm(), profiles, labels, std::ssize(weights));
+  Matrix centroids = features::group_means(device, profiles, labels, std::ssize(weights));
   features::Projection noise =
       features::components_about(device, profiles, labels, centroids, weights, kNoiseDirections);
   // The variance outside these directions is taken to be spread evenly.
@@ -75,25 +75,25 @@ Scorer make_scorer(compute::Device& device, const Discriminant& discriminant) {
   const Matrix& noise = discriminant.noise;
   Scorer scorer{.centre = discriminant.centre()};
   compute::subtract_from_rows(centroids, scorer.centre);
-  Matrix directions = centroids;
-  compute::add_scaled(
-      directions,
-      multiply(device, multiply(device, centroids, noise), noise, {.transpose_b = true}), -1);
-  std::vector<double> lengths;
-  for (Index type = 0; type < centroids.rows; ++type) {
+  Matrix directions = multiply(device, multiply(device, centroids, noise), noise,
+                               {.transpose_b = true, .scale = -1});
+  compute::add_scaled(directions, centroids, 1);
+  std::vector<double> lengths(centroids.rows);
+  parallel::for_each(centroids.rows, [&](Index type) {
     const auto offset = centroids.row(type);
     const double square =
-        std::inner_product(offset.begin(), offset.end(), directions.row(type).begin(), 0.0);
-    lengths.push_back(
-        std::sqrt(std::max({square - discriminant.uncertainty[type], square / 2, 1e-6})));
-  }
+        std::transform_reduce(offset.begin(), offset.end(), directions.row(type).begin(), 0.0);
+    lengths[type] =
+        std::sqrt(std::max({square - discriminant.uncertainty[type], square / 2, 1e-6}));
+  });
   const double typical = std::accumulate(lengths.begin(), lengths.end(), 0.0) / centroids.rows;
-  for (Index type = 0; type < centroids.rows; ++type) {
-    for (float& weight : directions.row(type))
-      weight /= static_cast<float>(lengths[type] * typical);
-    scorer.gain.push_back(static_cast<float>(typical / lengths[type]));
+  std::vector<float> scales;
+  for (const double length : lengths) {
+    scales.push_back(static_cast<float>(1 / (length * typical)));
+    scorer.gain.push_back(static_cast<float>(typical / length));
   }
   scorer.weights = compute::transpose(directions);
+  compute::scale_columns(scorer.weights, scales);
   return scorer;
 }
 
@@ -111,9 +111,8 @@ float held_out_sharpness(compute::Device& device, const Discriminant& discrimina
         std::ranges::copy(centroid, own.centroids.row(type).begin());
     }
     const Scorer scorer = make_scorer(device, own);
-    const Matrix offset =
-        multiply(device, Matrix::of(1, profiles.columns, scorer.centre), scorer.weights);
-    const Matrix all = features::project(device, profiles, {scorer.weights, offset.values});
+    const Matrix all =
+        features::project(device, profiles, features::about(device, scorer.centre, scorer.weights));
     for (Index i = 0; i < all.rows; ++i) {
       if (halves[i] != half) std::ranges::copy(all.row(i), scores.row(i).begin());
     }
@@ -122,7 +121,7 @@ float held_out_sharpness(compute::Device& device, const Discriminant& discrimina
       learn::fit_sharpness(gather_rows(device.comm(), scores),
                            device.comm().gather_all(std::vector(labels.begin(), labels.end())));
   // Rounded, so that the order of the cells leaves no trace.
-  return std::max(std::round(fitted / kUsualSharpness * 16) / 16, 1.F);
+  return std::exp2(std::round(8 * std::log2(fitted / kUsualSharpness)) / 8);
 }
 
 }  // namespace priorgraph::annotate

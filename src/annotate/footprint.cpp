@@ -46,7 +46,7 @@ Footprint estimate_footprint(const Workload& workload, const ModelOptions& optio
   const double sample = 3 * stored * std::min(cells, sample_size(options, workload.types));
   const double program = 70e6;
   const double reading =
-      std::min(stored * (workload.reference_cells + workload.query_cells), 200e6);
+      std::min(stored * (workload.reference_cells + workload.query_cells), 130e6);
   const double statistics = workload.reference_cells > 0 ? 36 * types * workload.genes : 0;
   const double shared = std::max(training, annotation);
   return {program + reading + statistics, shared + sample, 0.8 * shared};

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "priorgraph/compute/rows.hpp"
-#include "priorgraph/features/profiles.hpp"
+#include "priorgraph/features/group_sums.hpp"
 #include "priorgraph/features/sampling.hpp"
 
 namespace priorgraph::annotate {
@@ -106,18 +106,18 @@ Classified classify(compute::Device& device, const learn::LinearClassifier& clas
 }
 
 // Judged by the types that were called, so the markers of types that a query lacks are not silent.
-std::vector<std::int32_t> silent_markers(const parallel::Comm& comm, const Model& model,
+std::vector<std::int32_t> silent_markers(compute::Device& device, const Model& model,
                                          const MarkerColumns& columns, const Classified& query) {
   std::vector<Index> calls(model.types.size());
   for (Index i = 0; i < query.probabilities.rows; ++i) {
     const auto row = query.probabilities.row(i);
     ++calls[std::ranges::max_element(row) - row.begin()];
   }
-  comm.sum_each<Index>(calls);
+  device.comm().sum_each<Index>(calls);
   compute::SparseRows seen = map_columns(model.sample.cells, columns.of_gene, columns.count);
   std::ranges::fill(seen.values, 1);
   const compute::Matrix shares =
-      features::group_means(comm, seen, model.sample.labels, model.types.size());
+      features::group_means(device, seen, model.sample.labels, model.types.size());
   std::vector<std::int32_t> silent;
   for (const std::int32_t gene : markers::marker_genes(model.markers)) {
     const std::int32_t column = columns.of_gene[gene];
@@ -128,17 +128,15 @@ std::vector<std::int32_t> silent_markers(const parallel::Comm& comm, const Model
   return silent;
 }
 
-learn::Examples sample_without(const Model& model, const MarkerColumns& columns,
-                               std::span<const std::int32_t> genes) {
+learn::Examples sample_without(compute::Device& device, const Model& model,
+                               const MarkerColumns& columns, std::span<const std::int32_t> genes) {
   const compute::SparseRows& cells = model.sample.cells;
   std::vector<std::int32_t> new_gene(cells.columns);
   std::iota(new_gene.begin(), new_gene.end(), 0);
   for (const std::int32_t gene : genes) new_gene[gene] = -1;
-  learn::Examples examples{
-      marker_features(features::restrict_genes(cells, new_gene, cells.columns), columns),
-      model.sample.labels, std::vector<compute::Key>(cells.rows()), model.types.size()};
-  features::write_cell_keys(cells, examples.keys);
-  return examples;
+  return {marker_features(features::restrict_genes(cells, new_gene, cells.columns), columns),
+          model.sample.labels, features::cell_keys(device, lend(device, cells)),
+          model.types.size()};
 }
 
 }  // namespace
@@ -160,14 +158,14 @@ compute::Matrix marker_probabilities(compute::Device& device, const Model& model
   if (!is_fitted_to_cells(options) || unseen <= kSilentShare * columns.count) {
     return std::move(result.probabilities);
   }
-  const std::vector<std::int32_t> silent = silent_markers(device.comm(), model, columns, result);
+  const std::vector<std::int32_t> silent = silent_markers(device, model, columns, result);
   if (silent.size() <= kSilentShare * columns.count) return std::move(result.probabilities);
   log.note(
       fmt::format("{} of {} markers are zero throughout the query, as if they had not been "
                   "measured; refitting without them",
                   silent.size(), columns.count));
-  return classify(device, fit(device, sample_without(model, columns, silent), options), columns,
-                  cells)
+  return classify(device, fit(device, sample_without(device, model, columns, silent), options),
+                  columns, cells)
       .probabilities;
 }
 

@@ -74,7 +74,7 @@ Matrix gather_evidence(compute::Device& device, const Model& model, const QueryS
   Matrix evidence(std::ssize(best), kEvidenceColumns);
   for (Index i = 0; i < evidence.rows; ++i) {
     evidence(i, kReach) = coordinates.unaligned_scores(i, best[i]) * space.unaligned.gain[best[i]];
-    evidence(i, kDoubt) = (1 - confidence[i]) / std::pow(model.discriminant.sharpness, 2.F);
+    evidence(i, kDoubt) = (1 - confidence[i]) / std::pow(model.discriminant.closeness(), 2.F);
   }
   evidence = smoother.wide(evidence);
   const Matrix z = smoother.wide(coordinates.own);

@@ -33,18 +33,18 @@ struct PartResult {
 };
 
 // Sets each cell's key, and returns its batch, or -1 if it has none of the profile genes.
-std::vector<std::int32_t> scan(const parallel::Comm& comm, const Model& model,
-                               const features::Cells& query, std::span<const std::int32_t> batches,
+std::vector<std::int32_t> scan(Device& device, const Model& model, const features::Cells& query,
+                               std::span<const std::int32_t> batches,
                                std::vector<compute::Key>& keys, parallel::Log& log) {
   std::vector<std::int32_t> groups(batches.begin(), batches.end());
-  const auto is_chosen = [&](std::int32_t gene) { return model.profile.column_of_gene[gene] >= 0; };
-  comm.agree([&] {
-    query.for_each_block([&](Index first, const compute::SparseRows& block) {
-      features::write_cell_keys(block, std::span(keys).subspan(first));
-      for (Index i = 0; i < block.rows(); ++i) {
-        if (std::ranges::none_of(block.row_indices(i), is_chosen)) groups[first + i] = -1;
+  device.comm().agree([&] {
+    query.for_each_block(device, [&](Index first, const compute::SparseView& block) {
+      std::ranges::copy(features::cell_keys(device, block), keys.begin() + first);
+      const std::vector<Index> counts = features::count_profile_genes(device, block, model.profile);
+      for (Index i = 0; i < block.rows; ++i) {
+        if (counts[i] == 0) groups[first + i] = -1;
       }
-      log.progress(first + block.rows(), query.count());
+      log.progress(first + block.rows, query.count());
     });
   });
   return groups;
@@ -71,12 +71,15 @@ std::int32_t largest(std::span<const float> values) {
 }
 
 // A classifier and the discriminant, as a product of experts.
-Matrix combine(const Matrix& probabilities, Matrix scores, float sharpness,
+Matrix combine(const Matrix& probabilities, Matrix scores, const Discriminant& discriminant,
                const ModelOptions& options) {
+  const float weight = options.discriminant_weight * discriminant.closeness();
+  // Where held-out cells barely tell the types apart, both experts have learned mostly noise.
+  const float temper = std::min(1.F, 2 * discriminant.sharpness);
   parallel::for_blocks(std::ssize(scores.values), 1 << 14, [&](Range range) {
     for (Index i = range.begin; i < range.end; ++i) {
-      scores.values[i] = options.discriminant_weight * sharpness * scores.values[i] +
-                         std::log(probabilities.values[i] + 1e-4F);
+      scores.values[i] =
+          temper * (weight * scores.values[i] + std::log(probabilities.values[i] + 1e-4F));
     }
   });
   compute::softmax_rows(scores);
@@ -88,7 +91,6 @@ class PartPredictor {
   Device& device;
   const Model& model;
   const features::Cells& query;
-  const Encoder& encoder;
   const QuerySpace& space;
   const ModelOptions& options;
   parallel::Log& log;
@@ -96,7 +98,8 @@ class PartPredictor {
   PartResult operator()(std::span<const Index> rows, std::span<const std::int32_t> batches,
                         std::span<const compute::Key> keys) const {
     const Stage projecting(log, "projecting the query");
-    QueryCoordinates coordinates = project_query(device, model, space, encoder, rows, batches, log);
+    const features::Cells cells = query.subset(rows);
+    QueryCoordinates coordinates = project_query(device, model, space, cells, batches, log);
     graph::GraphOptions graph_options = options.graph;
     if (!options.uses_network()) graph_options.walks.walks = 0;
     graph::CellGraphs graphs = graph::build_cell_graphs(
@@ -111,12 +114,14 @@ class PartPredictor {
       result.probabilities =
           compute::blend(std::move(network.graph), network.own, options.own_share);
     } else {
-      result.probabilities = marker_probabilities(device, model, query.subset(rows), options, log);
+      result.probabilities = marker_probabilities(device, model, cells, options, log);
     }
-    Matrix consensus = combine(result.probabilities, std::move(coordinates.scores),
-                               model.discriminant.sharpness, options);
+    Matrix consensus =
+        combine(result.probabilities, std::move(coordinates.scores), model.discriminant, options);
+    // The graph has too few components to keep close relatives apart.
+    const float smoothing = options.smoothing / std::pow(model.discriminant.closeness(), 2.F);
     const Matrix neighbours = smoother.mutual(consensus);
-    consensus = compute::blend(std::move(consensus), neighbours, options.smoothing);
+    consensus = compute::blend(std::move(consensus), neighbours, smoothing);
     // The other methods keep their own calls, but one scale of novelty serves all three.
     if (options.uses_network()) result.probabilities = consensus;
 
@@ -194,7 +199,8 @@ Annotations predict(Device& device, const Model& model, const features::Cells& q
       .keys = std::vector<compute::Key>(cells),
       .unknown_threshold = query_options.unknown_threshold};
   const Stage reading(log, "reading the query");
-  const std::vector<std::int32_t> groups = scan(comm, model, query, batches, annotations.keys, log);
+  const std::vector<std::int32_t> groups =
+      scan(device, model, query, batches, annotations.keys, log);
   if (const Index empty = comm.sum<Index>(std::ranges::count(groups, -1)); empty > 0) {
     log.warn(
         fmt::format("{} query cells express none of the chosen genes, and are Unknown", empty));
@@ -206,14 +212,11 @@ Annotations predict(Device& device, const Model& model, const features::Cells& q
     const Index batch_count = count_batches(comm, batches);
     const Index sample_cells = std::max(sample_size({}, model.types.size()), 200 * batch_count);
     sample = features::stratified_sample(comm, groups, batch_count, annotations.keys, sample_cells);
-    const compute::SparseRows sampled = read_rows(comm, query, sample);
-
     const Stage aligning(log, "alignment");
-    const Encoder encoder(device, query, model.profile, !model.channels.empty(), sampled, sample);
     const QuerySpace space = fit_query_space(
-        device, model, encoder.sample(), compute::select_rows(groups, sample),
+        device, model, read_rows(comm, query, sample), compute::select_rows(groups, sample),
         compute::select_rows(annotations.keys, sample), batch_count, !query_options.no_alignment);
-    const PartPredictor predictor{device, model, query, encoder, space, options, log};
+    const PartPredictor predictor{device, model, query, space, options, log};
     for (std::size_t part = 0; part < parts.size(); ++part) {
       const std::vector<Index>& rows = parts[part];
       const PartResult result = predict_or_resume(

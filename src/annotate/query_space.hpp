@@ -5,6 +5,7 @@
 
 #include "encoding.hpp"
 #include "priorgraph/annotate/alignment.hpp"
+#include "priorgraph/parallel/log.hpp"
 
 namespace priorgraph::annotate {
 
@@ -18,12 +19,12 @@ struct QuerySpace {
   std::vector<float> shifted_mean;
   /// The query's principal axes. Profile genes by components.
   compute::Matrix axes;
-  std::vector<features::Projection> channels;
+  ChannelSpace channels;
 };
 
-/// `batches` and `keys` are those of the sample. Collective.
-QuerySpace fit_query_space(compute::Device& device, const Model& model, const Encoded& sample,
-                           std::span<const std::int32_t> batches,
+/// From a sample of normalised cells, with their batches and keys. Collective.
+QuerySpace fit_query_space(compute::Device& device, const Model& model,
+                           const compute::SparseRows& sample, std::span<const std::int32_t> batches,
                            std::span<const compute::Key> keys, Index batch_count, bool aligns);
 
 /// Where some query cells lie, after their batches' shifts.
@@ -37,9 +38,9 @@ struct QueryCoordinates {
   compute::Matrix unaligned_scores;
 };
 
-/// For the encoder's cells at `rows`, whose batches are `batches`. Collective.
+/// Collective.
 QueryCoordinates project_query(compute::Device& device, const Model& model, const QuerySpace& space,
-                               const Encoder& encoder, std::span<const Index> rows,
-                               std::span<const std::int32_t> batches, parallel::Log& log);
+                               const features::Cells& cells, std::span<const std::int32_t> batches,
+                               parallel::Log& log);
 
 }  // namespace priorgraph::annotate

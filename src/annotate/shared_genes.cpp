@@ -79,9 +79,8 @@ Model train_on_sample(compute::Device& device, Model model, const features::Shar
   std::vector<Index> ids(sample.labels.size());
   std::iota(ids.begin(), ids.end(),
             device.comm().offsets_of(std::ssize(ids))[device.comm().rank()]);
-  compute::SparseRows rows =
-      features::restrict_genes(sample.cells, shared.gene_of_model_gene, std::ssize(shared.genes()));
-  sample.cells = {};
+  compute::SparseRows rows = features::restrict_genes(
+      std::move(sample.cells), shared.gene_of_model_gene, std::ssize(shared.genes()));
   const Reference reference{
       features::Cells::in_memory(std::move(rows), shared.genes(), std::move(ids)), shared.names,
       model.types, sample.labels, sample.batches};

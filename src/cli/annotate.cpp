@@ -10,7 +10,6 @@
 #include "priorgraph/features/cell_stream.hpp"
 #include "priorgraph/parallel/error.hpp"
 #include "priorgraph/report/cell_tables.hpp"
-#include "priorgraph/report/page.hpp"
 #include "reference_input.hpp"
 
 namespace priorgraph::cli {
@@ -48,9 +47,7 @@ class Annotate final : public Command {
     if (model_file_.empty() && reference_.labels.empty())
       throw InputError("--reference needs --labels");
     const parallel::Comm& comm = run.comm();
-    io::OutputFolder files(comm, output_.folder,
-                           report::with_report_files(AnnotationOutput::file_names()),
-                           run.output_options());
+    io::OutputFolder files = run.open_results(output_.folder, AnnotationOutput::file_names());
     io::Checkpoints checkpoints = long_run_.checkpoints(run, output_.folder);
     compute::Device& device = run.device();
 

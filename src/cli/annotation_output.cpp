@@ -55,9 +55,8 @@ void AnnotationOutput::declare(Flags& flags) {
 
 std::vector<std::string> AnnotationOutput::file_names() {
   std::vector<std::string> names = evaluate::kLabelMetricFiles;
-  names.insert(names.end(),
-               {"predictions.csv", "clusters.csv", "probabilities.csv", "embedding.csv",
-                "annotated.h5ad", "results.h5ad", "markers.csv", "run.json"});
+  names.insert(names.end(), {"predictions.csv", "clusters.csv", "probabilities.csv",
+                             "embedding.csv", "annotated.h5ad", "results.h5ad", "markers.csv"});
   return names;
 }
 

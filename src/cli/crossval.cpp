@@ -6,7 +6,6 @@
 #include "priorgraph/features/labels.hpp"
 #include "priorgraph/parallel/error.hpp"
 #include "priorgraph/report/cell_tables.hpp"
-#include "priorgraph/report/page.hpp"
 #include "reference_input.hpp"
 
 namespace priorgraph::cli {
@@ -49,9 +48,7 @@ class Crossval final : public Command {
   }
 
   void execute(Run& run) override {
-    std::vector<std::string> file_names = report::with_report_files(evaluate::label_study_files());
-    file_names.emplace_back("run.json");
-    io::OutputFolder files(run.comm(), output_, file_names, run.output_options());
+    io::OutputFolder files = run.open_results(output_, evaluate::label_study_files());
     std::optional<evaluate::LabelStudy> opened;
     run.comm().agree([&] { opened = open(run, trials(run.options().seed)); });
     const evaluate::LabelStudy& study = opened.value();

@@ -3,7 +3,6 @@
 #include "drug_flags.hpp"
 #include "priorgraph/evaluate/drug_results.hpp"
 #include "priorgraph/report/drug_tables.hpp"
-#include "priorgraph/report/page.hpp"
 
 namespace priorgraph::cli {
 namespace {
@@ -23,15 +22,13 @@ class DrugCrossval final : public Command {
 
   void execute(Run& run) override {
     const parallel::Comm& comm = run.comm();
-    std::vector<std::string> files = report::with_report_files(evaluate::kDrugResultFiles);
-    files.emplace_back("run.json");
-    io::OutputFolder folder(comm, output_, files, run.output_options());
+    io::OutputFolder folder = run.open_results(output_, evaluate::kDrugResultFiles);
     const evaluate::Campaign campaign = campaign_.open(run, output_);
     comm.agree([&] { prepare(run); });
     const drug::Readout readout(panel_.responses.unit, panel_.responses.drugs, readout_.options());
 
     const evaluate::DrugTasks tasks(panel_, priors_, tissues_, trials_);
-    if (!campaign.run(tasks.count(), tasks, run.log())) return;
+    if (!campaign.run(tasks.count(), tasks, run.log(), tasks.most_at_once())) return;
     std::string summary;
     comm.agree([&] {
       if (!comm.is_root()) return;

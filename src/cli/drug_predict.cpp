@@ -5,7 +5,6 @@
 #include "priorgraph/features/labels.hpp"
 #include "priorgraph/parallel/error.hpp"
 #include "priorgraph/report/drug_tables.hpp"
-#include "priorgraph/report/page.hpp"
 
 namespace priorgraph::cli {
 namespace {
@@ -26,9 +25,7 @@ class DrugPredict final : public Command {
 
   void execute(Run& run) override {
     const parallel::Comm& comm = run.comm();
-    std::vector<std::string> files = report::with_report_files(drug::kPredictionFiles);
-    files.emplace_back("run.json");
-    io::OutputFolder folder(comm, output_, files, run.output_options());
+    io::OutputFolder folder = run.open_results(output_, drug::kPredictionFiles);
 
     const parallel::Log::Stage reading(run.log(), "reading");
     const drug::TrainedModel trained = load_model(run);

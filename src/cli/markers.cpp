@@ -2,7 +2,6 @@
 #include "marker_flags.hpp"
 #include "priorgraph/markers/tables.hpp"
 #include "priorgraph/report/cell_tables.hpp"
-#include "priorgraph/report/page.hpp"
 #include "reference_input.hpp"
 
 namespace priorgraph::cli {
@@ -20,14 +19,13 @@ class FindMarkers final : public Command {
   void execute(Run& run) override {
     const parallel::Comm& comm = run.comm();
     parallel::Log& log = run.log();
-    io::OutputFolder folder(comm, output_,
-                            report::with_report_files({"markers.csv", "markers.gmt", "run.json"}),
-                            run.output_options());
+    io::OutputFolder folder = run.open_results(output_, {"markers.csv", "markers.gmt"});
     const parallel::Log::Stage reading(log, "reading");
     const annotate::Reference reference =
         input_.read(comm, input_.open(comm, input_.input.dataset_options(), log), log);
     const features::TypeStatistics statistics =
-        features::survey_cells(comm, reference.cells, reference.labels, reference.types.size(), log)
+        features::survey_cells(run.device(), reference.cells, reference.labels,
+                               reference.types.size(), log)
             .statistics;
 
     const markers::Markers found = [&] {

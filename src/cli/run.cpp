@@ -62,6 +62,11 @@ compute::Device& Run::device() {
 
 io::OutputOptions Run::output_options() const { return {options_.force, flags_.inputs()}; }
 
+io::OutputFolder Run::open_results(const std::string& path, std::vector<std::string> names) const {
+  names.emplace_back("run.json");
+  return {comm_, path, report::with_report_files(std::move(names)), output_options()};
+}
+
 std::string Run::record() const {
   nlohmann::ordered_json inputs = nlohmann::ordered_json::array();
   for (const std::string& path : flags_.inputs()) {

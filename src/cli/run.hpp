@@ -40,12 +40,13 @@ class Run {
   /// Protects the run's inputs, and applies --force.
   io::OutputOptions output_options() const;
 
+  /// For these results, and for the files that finish adds. Collective.
+  io::OutputFolder open_results(const std::string& path, std::vector<std::string> names) const;
   /// The text of run.json. Collective.
   std::string record() const;
   /// Does work that only report.html needs, unless --no-report was given.
   void for_report(const std::function<void()>& work);
-  /// Adds run.json and report.html to a folder that expects them, and commits the folder.
-  /// Collective.
+  /// Adds run.json and report.html to the results, and commits them. Collective.
   void finish(io::OutputFolder& folder);
   /// Tells the user that the run is over, and its time and memory. Collective.
   void note_cost();

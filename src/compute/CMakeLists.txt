@@ -11,6 +11,9 @@ target_compile_definitions(priorgraph_compute PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 # Lets the compiler vectorise sums and exp. No row kernel sees a NaN or an infinity.
 set_source_files_properties(cpu/row_kernels.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffast-math")
+# These give the same bits on every processor, and on a GPU.
+set_source_files_properties(cpu/normalise.cpp cpu/pruned_product.cpp
+                            PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 if(PRIORGRAPH_CUDA)
   add_subdirectory(cuda)

@@ -11,6 +11,7 @@
 #include <lapacke.h>
 
 #include "cpu/kernels.hpp"
+#include "priorgraph/compute/array.hpp"
 #include "priorgraph/compute/row_kernels.hpp"
 #include "priorgraph/parallel/threads.hpp"
 
@@ -26,30 +27,6 @@ void check_lapack(lapack_int status, const char* task) {
 void factorise(Matrix& a) {
   check_lapack(LAPACKE_spotrf_work(LAPACK_COL_MAJOR, 'L', a.rows, a.values.data(), a.rows),
                "a Cholesky factorisation");
-}
-
-PRIORGRAPH_VECTORISED
-void add_weighted_rows(std::span<const std::int32_t> rows, std::span<const float> weights,
-                       const Matrix& from, double* __restrict sums) {
-  const Index columns = from.columns;
-  std::size_t i = 0;
-  // Four rows at a time, so that the sums are loaded and stored less often.
-  for (; i + 4 <= rows.size(); i += 4) {
-    const float* source[4];
-    double weight[4];
-    for (int r = 0; r < 4; ++r) {
-      source[r] = from.values.data() + rows[i + r] * columns;
-      weight[r] = weights[i + r];
-    }
-    for (Index j = 0; j < columns; ++j) {
-      sums[j] += weight[0] * source[0][j] + weight[1] * source[1][j] +
-                 (weight[2] * source[2][j] + weight[3] * source[3][j]);
-    }
-  }
-  for (; i < rows.size(); ++i) {
-    const float* source = from.values.data() + rows[i] * columns;
-    for (Index j = 0; j < columns; ++j) sums[j] += static_cast<double>(weights[i]) * source[j];
-  }
 }
 
 }  // namespace
@@ -80,18 +57,21 @@ Precise cross_product(const parallel::Comm& comm, const Matrix& a, const Matrix&
 
 Precise cross_product(const parallel::Comm& comm, const SparseRows& a_transposed, const Matrix& b) {
   Precise sums(a_transposed.rows(), b.columns);
-  parallel::for_blocks(sums.rows, 32, [&](Range rows) {
-    for (Index i = rows.begin; i < rows.end; ++i) {
-      add_weighted_rows(a_transposed.row_indices(i), a_transposed.row_values(i), b,
-                        sums.row(i).data());
-    }
-  });
+  const auto host = cpu::open(comm);
+  cpu::multiply(lend(*host, a_transposed), aligned_copy(*host, lend(*host, b)),
+                View<double>{sums.values.data(), sums.rows, sums.columns, sums.columns});
   comm.sum_each<double>(sums.values);
   return sums;
 }
 
 std::vector<float> column_means(const parallel::Comm& comm, const Matrix& matrix) {
-  std::vector<double> sums = cross_product(comm, Matrix(matrix.rows, 1, 1.F), matrix).values;
+  std::vector<double> sums(matrix.columns);
+  for (Index i = 0; i < matrix.rows; ++i) {
+    const float* row = matrix.row(i).data();
+#pragma omp simd
+    for (Index j = 0; j < matrix.columns; ++j) sums[j] += row[j];
+  }
+  comm.sum_each<double>(sums);
   const Index rows = std::max<Index>(comm.sum(matrix.rows), 1);
   for (double& sum : sums) sum /= static_cast<double>(rows);
   return {sums.begin(), sums.end()};
@@ -107,13 +87,6 @@ Eigensystem symmetric_eigen(Precise symmetric) {
   std::ranges::reverse(system.values);
   for (Index i = 0; i < size; ++i) std::ranges::reverse(system.vectors.row(i));
   return system;
-}
-
-Precise solve_positive(Precise a, Precise b) {
-  check_lapack(LAPACKE_dposv(LAPACK_ROW_MAJOR, 'U', a.rows, b.columns, a.values.data(), a.columns,
-                             b.values.data(), b.columns),
-               "a Cholesky solve");
-  return b;
 }
 
 Matrix solve_positive(Matrix a, Matrix b) {

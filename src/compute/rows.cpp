@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
+#include "cpu/kernels.hpp"
+#include "priorgraph/compute/row_kernels.hpp"
 #include "priorgraph/parallel/threads.hpp"
 
 namespace priorgraph::compute {
@@ -19,8 +22,7 @@ SparseRows select_rows(const SparseRows& matrix, std::span<const Index> rows) {
   SparseRows chosen{.columns = matrix.columns};
   Index entries = 0;
   for (const Index row : rows) entries += matrix.row_indices(row).size();
-  chosen.indices.reserve(entries);
-  chosen.values.reserve(entries);
+  chosen.reserve(entries);
   for (const Index row : rows) chosen.append_rows(matrix, {row, row + 1});
   return chosen;
 }
@@ -42,30 +44,15 @@ Matrix select_block(const Matrix& matrix, std::span<const Index> rows,
 
 SparseRows map_columns(const SparseRows& matrix, std::span<const std::int32_t> new_column,
                        Index columns) {
-  constexpr Index kGrain = 128;
+  const SparseView from{matrix.rows(),         matrix.columns,        matrix.entries(),
+                        matrix.offsets.data(), matrix.indices.data(), matrix.values.data()};
   SparseRows mapped{.columns = columns, .offsets = std::vector<Index>(matrix.rows() + 1)};
-  parallel::for_blocks(matrix.rows(), kGrain, [&](Range rows) {
-    for (Index i = rows.begin; i < rows.end; ++i) {
-      Index kept = 0;
-      for (const std::int32_t column : matrix.row_indices(i))
-        kept += new_column[column] >= 0 ? 1 : 0;
-      mapped.offsets[i + 1] = kept;
-    }
-  });
+  cpu::run(from.rows, kernel::CountKept{from, new_column.data(), mapped.offsets.data() + 1});
   std::partial_sum(mapped.offsets.begin(), mapped.offsets.end(), mapped.offsets.begin());
   mapped.indices.resize(mapped.entries());
   mapped.values.resize(mapped.entries());
-  parallel::for_blocks(matrix.rows(), kGrain, [&](Range rows) {
-    const Index end = mapped.offsets[rows.end];
-    // Branch-free: every entry is written, and only a kept one advances.
-    for (Index at = matrix.offsets[rows.begin], next = mapped.offsets[rows.begin]; next < end;
-         ++at) {
-      const std::int32_t column = new_column[matrix.indices[at]];
-      mapped.indices[next] = column;
-      mapped.values[next] = matrix.values[at];
-      next += column >= 0 ? 1 : 0;
-    }
-  });
+  cpu::run(from.rows, kernel::CopyKept{from, new_column.data(), mapped.offsets.data(),
+                                       mapped.indices.data(), mapped.values.data()});
   return mapped;
 }
 
@@ -101,9 +88,15 @@ Matrix to_dense(const SparseRows& matrix) {
 
 Matrix transpose(const Matrix& matrix) {
   Matrix flipped(matrix.columns, matrix.rows);
-  for (Index i = 0; i < matrix.rows; ++i) {
-    for (Index j = 0; j < matrix.columns; ++j) flipped(j, i) = matrix(i, j);
-  }
+  // A band of columns at a time, so that both sides use whole cache lines.
+  parallel::for_blocks(matrix.columns, 16 * (1 + 2048 / (matrix.rows + 1)), [&](Range bands) {
+    for (Index first = bands.begin; first < bands.end; first += 16) {
+      for (Index i = 0; i < matrix.rows; ++i) {
+        for (Index j = first; j < std::min(first + 16, bands.end); ++j)
+          flipped(j, i) = matrix(i, j);
+      }
+    }
+  });
   return flipped;
 }
 
@@ -112,16 +105,34 @@ SparseRows transpose(const SparseRows& matrix) {
                      .offsets = std::vector<Index>(matrix.columns + 1, 0),
                      .indices = std::vector<std::int32_t>(matrix.entries()),
                      .values = std::vector<float>(matrix.entries())};
-  for (const std::int32_t column : matrix.indices) ++flipped.offsets[column + 1];
-  std::partial_sum(flipped.offsets.begin(), flipped.offsets.end(), flipped.offsets.begin());
-  std::vector<Index> next = flipped.offsets;
-  for (Index i = 0; i < matrix.rows(); ++i) {
-    for (Index at = matrix.offsets[i]; at < matrix.offsets[i + 1]; ++at) {
-      const Index slot = next[matrix.indices[at]]++;
-      flipped.indices[slot] = static_cast<std::int32_t>(i);
-      flipped.values[slot] = matrix.values[at];
+  // Each part of the rows has its own run of places in every column. It takes a counter for each,
+  // so there are only as many parts as have entries to spare.
+  const Index parts = std::clamp<Index>(matrix.entries() / (4 * matrix.columns + 30000), 1,
+                                        parallel::thread_count());
+  Dense<Index> next(parts, matrix.columns);
+  parallel::for_each(parts, [&](Index part) {
+    const Range rows = even_share(matrix.rows(), part, parts);
+    Index* const counts = next.row(part).data();
+    for (Index at = matrix.offsets[rows.begin], end = matrix.offsets[rows.end]; at < end; ++at)
+      ++counts[matrix.indices[at]];
+  });
+  for (Index column = 0, placed = 0; column < matrix.columns; flipped.offsets[++column] = placed) {
+    for (Index part = 0; part < parts; ++part) {
+      const Index count = std::exchange(next(part, column), placed);
+      placed += count;
     }
   }
+  parallel::for_each(parts, [&](Index part) {
+    const Range rows = even_share(matrix.rows(), part, parts);
+    Index* const slots = next.row(part).data();
+    for (Index i = rows.begin; i < rows.end; ++i) {
+      for (Index at = matrix.offsets[i], end = matrix.offsets[i + 1]; at < end; ++at) {
+        const Index slot = slots[matrix.indices[at]]++;
+        flipped.indices[slot] = static_cast<std::int32_t>(i);
+        flipped.values[slot] = matrix.values[at];
+      }
+    }
+  });
   return flipped;
 }
 

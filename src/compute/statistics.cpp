@@ -31,6 +31,10 @@ std::array<std::vector<float>, 2> complete_pairs(std::span<const float> a,
 
 }  // namespace
 
+void sort_keys(std::span<std::uint64_t> keys) {
+  sorter(keys.data(), keys.size(), hwy::SortAscending());
+}
+
 std::vector<Index> measured_positions(std::span<const float> values) {
   std::vector<Index> positions;
   for (Index i = 0; i < std::ssize(values); ++i) {
@@ -46,7 +50,7 @@ std::vector<float> mid_ranks(std::span<const float> values) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (!std::isnan(values[i])) keys.push_back(std::uint64_t{ordered_bits(values[i])} << 32 | i);
   }
-  sorter(keys.data(), keys.size(), hwy::SortAscending());
+  sort_keys(keys);
   std::vector<float> ranks(values.size(), NAN);
   for (std::size_t first = 0, end = 0; first < keys.size(); first = end) {
     while (end < keys.size() && keys[end] >> 32 == keys[first] >> 32) ++end;

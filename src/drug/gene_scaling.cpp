@@ -3,10 +3,26 @@
 #include <algorithm>
 #include <cmath>
 
+#include "priorgraph/compute/rows.hpp"
+#include "priorgraph/compute/vectorised.hpp"
 #include "priorgraph/parallel/error.hpp"
 #include "priorgraph/parallel/threads.hpp"
 
 namespace priorgraph::drug {
+
+namespace {
+
+PRIORGRAPH_VECTORISED void to_cut_scores(std::span<float> values, const float* means,
+                                         const float* deviations) {
+  constexpr float kFarthest = 3;
+  for (std::size_t j = 0; j < values.size(); ++j) {
+    const float score = (values[j] - means[j]) / deviations[j];
+    const float above = score < -kFarthest ? -kFarthest : score;
+    values[j] = above > kFarthest ? kFarthest : above;
+  }
+}
+
+}  // namespace
 
 GeneScaling fit_gene_scaling(const GeneMoments& moments) {
   const Index most_genes = std::max<Index>(1000, (Index{1} << 25) / moments.samples);
@@ -26,24 +42,22 @@ GeneScaling fit_gene_scaling(const GeneMoments& moments) {
 
 compute::Matrix standardise(const GeneScaling& scaling, const compute::SparseRows& profiles,
                             std::span<const float> detection_limits) {
-  constexpr float kFarthest = 3;
+  const std::vector<float> means = compute::select_rows(scaling.means, scaling.chosen);
+  const std::vector<float> deviations = compute::select_rows(scaling.deviations, scaling.chosen);
+  std::vector<Index> feature_of_gene(profiles.columns, -1);
+  for (Index feature = 0; const Index gene : scaling.chosen) feature_of_gene[gene] = feature++;
   compute::Matrix features(profiles.rows(), std::ssize(scaling.chosen));
   parallel::for_blocks(features.rows, 64, [&](Range rows) {
-    std::vector<float> values(profiles.columns);
     for (Index i = rows.begin; i < rows.end; ++i) {
-      if (detection_limits.empty()) {
-        std::ranges::fill(values, 0.F);
-      } else {
-        std::ranges::transform(scaling.means, values.begin(),
+      if (!detection_limits.empty()) {
+        std::ranges::transform(means, features.row(i).begin(),
                                [&](float mean) { return std::min(mean, detection_limits[i]); });
       }
-      for (Index at = profiles.offsets[i]; at < profiles.offsets[i + 1]; ++at)
-        values[profiles.indices[at]] = profiles.values[at];
-      for (Index j = 0; j < features.columns; ++j) {
-        const Index gene = scaling.chosen[j];
-        features(i, j) = std::clamp((values[gene] - scaling.means[gene]) / scaling.deviations[gene],
-                                    -kFarthest, kFarthest);
+      for (Index at = profiles.offsets[i]; at < profiles.offsets[i + 1]; ++at) {
+        const Index feature = feature_of_gene[profiles.indices[at]];
+        if (feature >= 0) features(i, feature) = profiles.values[at];
       }
+      to_cut_scores(features.row(i), means.data(), deviations.data());
     }
   });
   return features;

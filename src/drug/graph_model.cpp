@@ -8,6 +8,7 @@
 
 #include "priorgraph/compute/linear_algebra.hpp"
 #include "priorgraph/compute/rows.hpp"
+#include "priorgraph/features/projector.hpp"
 #include "priorgraph/graph/clustering.hpp"
 
 namespace priorgraph::drug {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
+#include "priorgraph/compute/concatenate.hpp"
 #include "priorgraph/compute/statistics.hpp"
 #include "priorgraph/parallel/threads.hpp"
 
@@ -98,23 +100,37 @@ SparseRows ProfileReader::read(Range samples, bool ranked) const {
   const SparseRows stored = features::read_checked(dataset_, samples);
   const double base = features::log_of_base(dataset_.values.scale);
   const Index genes = std::ssize(score_of_rank_);
-  std::vector rows(samples.size(), SparseRows{.columns = genes});
-  parallel::for_each(samples.size(), [&](Index i) {
-    std::vector<float> values(genes);
-    for (Index at = stored.offsets[i]; at < stored.offsets[i + 1]; ++at) {
-      const std::int32_t gene = gene_of_feature_[stored.indices[at]];
-      if (gene >= 0)
-        values[gene] += base > 0 ? std::expm1(stored.values[at] * base) : stored.values[at];
+  // Without negative values, the genes that a sample lacks all rank last, and need no visit.
+  const bool lists_all = dataset_.values.scale == features::Scale::scaled;
+  constexpr Index kGrain = 32;
+  std::vector<SparseRows> parts((samples.size() + kGrain - 1) / kGrain);
+  parallel::for_blocks(samples.size(), kGrain, [&](Range run) {
+    SparseRows& part = parts[run.begin / kGrain];
+    std::vector<float> sums(genes);
+    std::vector<std::uint64_t> listed(lists_all ? genes : 0);
+    std::iota(listed.begin(), listed.end(), 0);
+    std::vector<float> amounts;
+    for (Index i = run.begin; i < run.end; ++i) {
+      if (!lists_all) listed.clear();
+      for (Index at = stored.offsets[i]; at < stored.offsets[i + 1]; ++at) {
+        const std::int32_t gene = gene_of_feature_[stored.indices[at]];
+        if (gene < 0 || stored.values[at] == 0) continue;
+        if (!lists_all && sums[gene] == 0) listed.push_back(gene);
+        sums[gene] += base > 0 ? std::expm1(stored.values[at] * base) : stored.values[at];
+      }
+      if (!lists_all) compute::sort_keys(listed);
+      // One zero stands for all that are not listed.
+      amounts.assign(std::min(std::ssize(listed) + 1, genes), 0.F);
+      for (std::size_t j = 0; j < listed.size(); ++j)
+        amounts[j] = std::exchange(sums[listed[j]], 0.F);
+      if (ranked) to_scores(amounts, score_of_rank_);
+      for (std::size_t j = 0; j < listed.size(); ++j) {
+        if (amounts[j] != 0) part.push(static_cast<std::int32_t>(listed[j]), amounts[j]);
+      }
+      part.end_row();
     }
-    if (ranked) to_scores(values, score_of_rank_);
-    for (std::int32_t gene = 0; gene < genes; ++gene) {
-      if (values[gene] != 0) rows[i].push(gene, values[gene]);
-    }
-    rows[i].end_row();
   });
-  SparseRows profiles{.columns = genes};
-  for (const SparseRows& row : rows) profiles.append_rows(row, {0, 1});
-  return profiles;
+  return compute::concatenate(std::move(parts), genes);
 }
 
 void ProfileReader::visit(Range samples, const Visitor& visitor) const {

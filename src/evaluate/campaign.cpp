@@ -6,6 +6,7 @@
 
 #include "priorgraph/parallel/error.hpp"
 #include "priorgraph/parallel/task_farm.hpp"
+#include "priorgraph/parallel/threads.hpp"
 
 namespace priorgraph::evaluate {
 
@@ -58,7 +59,27 @@ std::vector<Index> Campaign::unfinished(Index count, parallel::Log& log) const {
   return tasks;
 }
 
-bool Campaign::run(Index count, const Task& task, parallel::Log& log) const {
+void Campaign::farm(std::span<const Index> tasks, const Task& task, Index most_at_once,
+                    parallel::Log& log) const {
+  const parallel::Log::Stage stage(log, "folds");
+  // A lane has one thread, so lanes pay only where they keep over half of the threads busy.
+  const Index threads = -comm_.max(-parallel::thread_count());
+  Index lanes = std::min({threads, most_at_once, std::ssize(tasks) / comm_.size()});
+  if (2 * lanes <= threads) lanes = 1;
+  std::vector<std::unique_ptr<compute::Device>> devices(lanes);
+  for (auto& device : devices) device = compute::open_own_device(comm_, options_.device);
+  log.note(fmt::format("running {} folds on {} rank{} ({}), {} at a time on each", tasks.size(),
+                       comm_.size(), comm_.size() == 1 ? "" : "s", devices[0]->name(), lanes));
+  parallel::farm_tasks(comm_, tasks, folder_, lanes, [&](Index number, Index lane) {
+    parallel::Log silent;
+    const io::Parts result = task(number, *devices[lane], silent);
+    const auto held = parallel::lock_libraries();
+    keep(number, result);
+    log.progress(std::ranges::lower_bound(tasks, number) - tasks.begin(), std::ssize(tasks));
+  });
+}
+
+bool Campaign::run(Index count, const Task& task, parallel::Log& log, Index most_at_once) const {
   std::vector<Index> tasks;
   comm_.agree([&] {
     if (!comm_.is_root()) return;
@@ -75,17 +96,7 @@ bool Campaign::run(Index count, const Task& task, parallel::Log& log) const {
   });
   comm_.broadcast(tasks);
 
-  if (!tasks.empty()) {
-    const parallel::Log::Stage stage(log, "folds");
-    const auto device = compute::open_own_device(comm_, options_.device);
-    log.note(fmt::format("running {} folds on {} rank{} ({})", tasks.size(), comm_.size(),
-                         comm_.size() == 1 ? "" : "s", device->name()));
-    parallel::farm_tasks(comm_, tasks, folder_, [&](Index number) {
-      parallel::Log silent;
-      keep(number, task(number, *device, silent));
-      log.progress(std::ranges::lower_bound(tasks, number) - tasks.begin(), std::ssize(tasks));
-    });
-  }
+  if (!tasks.empty()) farm(tasks, task, most_at_once, log);
   if (options_.shards > 0) {
     log.note(
         fmt::format("shard {}/{} is finished; when all are, repeat the command with --merge "

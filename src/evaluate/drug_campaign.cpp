@@ -140,6 +140,15 @@ DrugTasks::DrugTasks(const Panel& panel, const drug::Priors& priors,
     first_tasks_.push_back(count() + std::ssize(trial.folds.levels));
 }
 
+Index DrugTasks::most_at_once() const {
+  // A fold holds several copies of its samples' genes and responses, and of their kernels.
+  const Index samples = std::ssize(panel_.samples);
+  const Index seen = std::min(samples, drug::kMostKernelSamples);
+  const Index bytes =
+      32 * samples * (panel_.profiles.columns + panel_.responses.values.columns) + 48 * seen * seen;
+  return (Index{1} << 32) / bytes + 1;
+}
+
 io::Parts DrugTasks::operator()(Index task, compute::Device& device, parallel::Log& log) const {
   const Index number = std::ranges::upper_bound(first_tasks_, task) - first_tasks_.begin() - 1;
   const DrugTrial& trial = trials_[number];

@@ -31,20 +31,18 @@ class Zeroed final : public features::Cells::Stream {
     }
   }
 
-  void visit(std::span<const Index> rows, const features::Cells::Visitor& visitor) const override {
-    const features::Cells chosen = cells_.subset(rows);
-    chosen.for_each_block([&](Index first, const compute::SparseRows& block) {
-      compute::SparseRows left{.columns = block.columns};
-      for (Index i = 0; i < block.rows(); ++i) {
-        const Key cell = compute::mix(seed_, chosen.ids()[first + i]);
-        for (Index at = block.offsets[i]; at < block.offsets[i + 1]; ++at) {
-          if (compute::uniform(compute::mix(cell + block.indices[at])) < value_share_) continue;
-          left.push(block.indices[at], block.values[at]);
-        }
-        left.end_row();
+  features::Cells::Block read_first(std::span<const Index> rows) const override {
+    constexpr std::size_t kBlockRows = 2048;
+    const features::Cells chosen = cells_.subset(rows.first(std::min(rows.size(), kBlockRows)));
+    compute::SparseRows block = chosen.read();
+    for (Index i = 0; i < block.rows(); ++i) {
+      const Key cell = compute::mix(seed_, chosen.ids()[i]);
+      for (Index at = block.offsets[i]; at < block.offsets[i + 1]; ++at) {
+        if (compute::uniform(compute::mix(cell + block.indices[at])) < value_share_)
+          block.values[at] = 0;
       }
-      visitor(first, features::restrict_genes(left, new_gene_, block.columns));
-    });
+    }
+    return {.stored = std::move(block), .how = {1, new_gene_, std::ssize(new_gene_)}};
   }
 
  private:

@@ -1,10 +1,8 @@
 #include "priorgraph/features/cell_stream.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
-#include <utility>
-
-#include "normalise.hpp"
 
 namespace priorgraph::features {
 namespace {
@@ -13,116 +11,91 @@ using compute::SparseRows;
 
 // Wanted cells this close are read in one go, as they tend to share compressed chunks.
 constexpr Index kLongestGap = 64;
+constexpr Index kEntryBytes = sizeof(std::int32_t) + sizeof(float);
+
+std::span<const Index> below(std::span<const Index> rows, Index end) {
+  return rows.first(std::ranges::lower_bound(rows, end) - rows.begin());
+}
+
+// This rank's cells of one file, as some rows of the stream.
+struct FilePart {
+  Dataset dataset;
+  std::vector<std::int32_t> gene_of_feature;
+  Range rows;
+  Index first_cell;
+  Index block_rows;
+
+  SparseRows read(Range some) const {
+    const Index first = first_cell + some.begin - rows.begin;
+    return read_checked(dataset, {first, first + some.size()});
+  }
+
+  SparseRows read(std::span<const Index> wanted) const {
+    if (wanted.back() - wanted.front() < std::ssize(wanted))
+      return read({wanted.front(), wanted.back() + 1});
+    SparseRows picked;
+    picked.reserve(static_cast<Index>(1.2 * dataset.entries_per_cell * wanted.size()));
+    while (!wanted.empty()) {
+      const auto near = below(wanted, wanted[0] + block_rows);
+      std::size_t count = 1;
+      while (count < near.size() && near[count] - near[count - 1] <= kLongestGap) ++count;
+      const SparseRows run = read({near[0], near[count - 1] + 1});
+      for (const Index row : near.first(count))
+        picked.append_rows(run, {row - near[0], row - near[0] + 1});
+      wanted = wanted.subspan(count);
+    }
+    return picked;
+  }
+};
 
 class FileStream final : public Cells::Stream {
  public:
   FileStream(std::span<const Dataset> datasets, const std::vector<Range>& own,
              const SharedGenes& shared, const StreamOptions& options)
-      : datasets_(datasets.begin(), datasets.end()),
-        genes_(shared.genes().size()),
-        block_entries_(options.block_entries),
-        cache_room_(options.cache_bytes) {
+      : genes_(std::ssize(shared.genes())) {
     Index first_row = 0;
     double entries = 0;
     for (std::size_t file = 0; file < datasets.size(); ++file) {
       const Dataset& dataset = datasets[file];
-      gene_of_feature_.push_back(shared.gene_of_feature.at(dataset.source.get()));
       dataset.source->expect(own[file]);
+      files_.push_back({dataset, shared.gene_of_feature.at(dataset.source.get()),
+                        Range{first_row, first_row + own[file].size()}, own[file].begin,
+                        cells_per_block(dataset.entries_per_cell, options.block_entries)});
+      first_row += own[file].size();
       entries += dataset.entries_per_cell * own[file].size();
-      const Index step = cells_per_block(dataset.entries_per_cell, block_entries_);
-      for (Index cell = own[file].begin; cell < own[file].end; cell += step) {
-        const Index cells = std::min(step, own[file].end - cell);
-        blocks_.push_back({file, cell, {first_row, first_row + cells}});
-        first_row += cells;
-      }
     }
-    fits_cache_ = entries * kEntryBytes <= options.cache_bytes;
+    if (entries * kEntryBytes <= options.cache_bytes) cache_room_ = options.cache_bytes;
   }
 
-  void visit(std::span<const Index> rows, const Cells::Visitor& visitor) const override {
-    Index delivered = 0;
-    const auto deliver = [&](const SparseRows& block) {
-      if (block.rows() > 0) visitor(delivered, block);
-      delivered += block.rows();
-    };
-    // Small selections are collected, so that the visitor has enough work for its threads.
-    SparseRows collected{.columns = genes_};
-    const auto deliver_collected = [&] { deliver(std::exchange(collected, {.columns = genes_})); };
-    for (Block& block : blocks_) {
-      const auto wanted = rows.first(std::ranges::lower_bound(rows, block.rows.end) - rows.begin());
-      rows = rows.subspan(wanted.size());
-      if (std::ssize(wanted) == block.rows.size()) {
-        deliver_collected();
-        deliver(*whole(block));
-      } else if (!wanted.empty()) {
-        collect(block, wanted, collected);
-        if (collected.rows() >= block.rows.size() / 2) deliver_collected();
-      }
-    }
-    deliver_collected();
+  Cells::Block read_first(std::span<const Index> rows) const override {
+    const FilePart& file = *std::ranges::find_if(
+        files_, [&](const FilePart& part) { return part.rows.contains(rows[0]); });
+    const compute::Normalisation how{log_of_base(file.dataset.values.scale), file.gene_of_feature,
+                                     genes_};
+    const Index first = rows[0] - (rows[0] - file.rows.begin) % file.block_rows;
+    const Range block{first, std::min(first + file.block_rows, file.rows.end)};
+    if (cache_room_ > 0 && !cache_.contains(first)) keep(first, normalise(file.read(block), how));
+    if (cache_.contains(first))
+      return Cells::Block::from_normalised(cache_.at(first), first, below(rows, block.end));
+    rows = below(rows, file.rows.end);
+    return {.stored = file.read(rows.first(std::min(std::ssize(rows), file.block_rows))),
+            .how = how};
   }
 
  private:
-  static constexpr Index kEntryBytes = sizeof(std::int32_t) + sizeof(float);
-
-  struct Block {
-    std::size_t file;
-    Index first_cell;
-    Range rows;
-    std::shared_ptr<const SparseRows> cached;
-  };
-
-  SparseRows read_stored(const Block& block, Range rows) const {
-    const Index first = block.first_cell + rows.begin - block.rows.begin;
-    return read_checked(datasets_[block.file], {first, first + rows.size()});
-  }
-
-  void normalise_rows(const Block& block, SparseRows& rows) const {
-    normalise(rows, log_of_base(datasets_[block.file].values.scale), gene_of_feature_[block.file],
-              genes_);
-  }
-
-  std::shared_ptr<const SparseRows> whole(Block& block) const {
-    if (block.cached) return block.cached;
-    auto rows = std::make_shared<SparseRows>(read_stored(block, block.rows));
-    normalise_rows(block, *rows);
-    if (2 * rows->values.size() < rows->values.capacity()) {
-      rows->indices.shrink_to_fit();
-      rows->values.shrink_to_fit();
+  void keep(Index first_row, SparseRows rows) const {
+    if (2 * rows.values.size() < rows.values.capacity()) {
+      rows.indices.shrink_to_fit();
+      rows.values.shrink_to_fit();
     }
-    if (const Index bytes = rows->values.capacity() * kEntryBytes; bytes <= cache_room_) {
-      cache_room_ -= bytes;
-      block.cached = rows;
-    }
-    return rows;
+    cache_room_ -= static_cast<Index>(rows.values.capacity()) * kEntryBytes;
+    cache_[first_row] = std::make_shared<SparseRows>(std::move(rows));
   }
 
-  void collect(Block& block, std::span<const Index> wanted, SparseRows& collected) const {
-    const auto append = [](const SparseRows& from, Index first_row, std::span<const Index> rows,
-                           SparseRows& to) {
-      for (const Index row : rows) to.append_rows(from, {row - first_row, row - first_row + 1});
-    };
-    if (block.cached || fits_cache_)
-      return append(*whole(block), block.rows.begin, wanted, collected);
-    SparseRows picked;
-    while (!wanted.empty()) {
-      std::size_t count = 1;
-      while (count < wanted.size() && wanted[count] - wanted[count - 1] <= kLongestGap) ++count;
-      append(read_stored(block, {wanted[0], wanted[count - 1] + 1}), wanted[0], wanted.first(count),
-             picked);
-      wanted = wanted.subspan(count);
-    }
-    normalise_rows(block, picked);
-    collected.append_rows(picked, {0, picked.rows()});
-  }
-
-  std::vector<Dataset> datasets_;
-  std::vector<std::vector<std::int32_t>> gene_of_feature_;
+  std::vector<FilePart> files_;
   Index genes_;
-  Index block_entries_;
-  bool fits_cache_ = false;
-  mutable std::vector<Block> blocks_;
-  mutable Index cache_room_;
+  mutable std::map<Index, std::shared_ptr<const SparseRows>> cache_;
+  mutable Index cache_room_ = 0;
 };
 
 }  // namespace

@@ -64,13 +64,6 @@ Projection iterate_subspace(compute::Device& device, const Rows& rows, const Row
 
 }  // namespace
 
-Matrix project(compute::Device& device, const compute::SparseRows& rows,
-               const Projection& projection) {
-  Matrix scores = compute::multiply(device, rows, projection.loadings);
-  compute::subtract_from_rows(scores, projection.offset);
-  return scores;
-}
-
 Projection principal_components(compute::Device& device, const compute::SparseRows& rows,
                                 Index count, const compute::SparseRows* mixing) {
   return iterate_subspace(device, rows, compute::transpose(rows), count, mixing);
@@ -86,8 +79,7 @@ Projection components_about(compute::Device& device, const compute::SparseRows& 
   // A column for each group marks its rows, and the mixing turns that mark into minus the centre.
   const auto genes = static_cast<std::int32_t>(rows.columns);
   compute::SparseRows marked{.columns = genes + centres.rows};
-  marked.indices.reserve(rows.entries() + rows.rows());
-  marked.values.reserve(rows.entries() + rows.rows());
+  marked.reserve(rows.entries() + rows.rows());
   for (Index i = 0; i < rows.rows(); ++i) {
     marked.append_rows(rows, {i, i + 1});
     marked.push(genes + groups[i], 1);

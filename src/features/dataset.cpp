@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "priorgraph/compute/vectorised.hpp"
 #include "priorgraph/io/text.hpp"
 #include "priorgraph/parallel/error.hpp"
 #include "priorgraph/parallel/threads.hpp"
@@ -16,6 +17,14 @@ namespace {
 constexpr float kLargestValue = 1e30F;
 // As a natural log; that of 70 billion.
 constexpr float kLargestLog = 25;
+
+PRIORGRAPH_VECTORISED std::uint32_t largest_bits(std::span<const float> values,
+                                                 std::uint32_t mask) {
+  std::uint32_t largest = 0;
+  for (const float value : values)
+    largest = std::max(largest, std::bit_cast<std::uint32_t>(value) & mask);
+  return largest;
+}
 
 [[noreturn]] void refuse_value(const Dataset& dataset, Index cell, Index feature, float value) {
   const char* problem =
@@ -38,7 +47,7 @@ Dataset open_dataset(const parallel::Comm& comm, const std::string& path,
 
 void check_values(const Dataset& dataset, Index first_cell, compute::SparseRows& rows) {
   const double base = log_of_base(dataset.values.scale);
-  // As integers, NaN and negative values lie above all others, and the loop below vectorises.
+  // As integers, NaN and negative values lie above all others.
   const std::uint32_t mask = dataset.values.scale == Scale::scaled ? ~0U >> 1 : ~0U;
   const auto largest = std::bit_cast<std::uint32_t>(
       base > 0 ? static_cast<float>(kLargestLog / base) : kLargestValue);
@@ -48,12 +57,8 @@ void check_values(const Dataset& dataset, Index first_cell, compute::SparseRows&
   constexpr Index kGrain = Index{1} << 18;
   std::vector<int> suspect(rows.entries() / kGrain + 1);
   parallel::for_blocks(rows.entries(), kGrain, [&](Range run) {
-    const float* values = rows.values.data();
-    const auto test = misfits;
-    int found = 0;
-#pragma omp simd reduction(| : found)
-    for (Index at = run.begin; at < run.end; ++at) found |= test(values[at]);
-    suspect[run.begin / kGrain] = found;
+    const auto values = std::span(rows.values).subspan(run.begin, run.size());
+    suspect[run.begin / kGrain] = largest_bits(values, mask) > largest ? 1 : 0;
   });
   if (std::ranges::count(suspect, 1) == 0) return;
   for (Index row = 0; row < rows.rows(); ++row) {

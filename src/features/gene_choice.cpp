@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
+#include <span>
 
 #include "priorgraph/compute/linear_algebra.hpp"
 #include "priorgraph/parallel/threads.hpp"
@@ -14,6 +15,8 @@ namespace {
 // Added to variances, so that a gene seen in a few cells cannot look decisive.
 constexpr float kVarianceFloor = 0.25F;
 constexpr float kContrastRelevance = 0.7F;
+constexpr Index kFewestContrastGenes = 10;
+constexpr Index kMostContrastGenes = 25;
 
 struct Spread {
   std::vector<float> mean, within, between;
@@ -129,8 +132,13 @@ std::vector<float> gene_relevance(const TypeStatistics& statistics) {
     const float halfway = scores[best[std::min(kGenes / 2, std::ssize(best) - 1)]];
     relevance[gene] = std::sqrt(scores[gene] / (scores[gene] + halfway));
   }
-  for (const Contrast& contrast : contrast_genes(statistics, relevance, 2, 10)) {
-    for (const Index gene : contrast.genes)
+  for (const Contrast& contrast : contrast_genes(statistics, relevance, 2, kMostContrastGenes)) {
+    // More cells can vouch for more genes.
+    const Index cells = std::min(statistics.cells[contrast.type], statistics.cells[contrast.other]);
+    const auto trusted =
+        std::max<std::size_t>(kFewestContrastGenes, std::llround(std::sqrt(cells)));
+    for (const Index gene :
+         std::span(contrast.genes).first(std::min(trusted, contrast.genes.size())))
       relevance[gene] = std::max(relevance[gene], kContrastRelevance);
   }
   return relevance;

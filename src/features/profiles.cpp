@@ -1,29 +1,43 @@
 #include "priorgraph/features/profiles.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "normalise.hpp"
-#include "priorgraph/compute/linear_algebra.hpp"
-#include "priorgraph/compute/rows.hpp"
-#include "priorgraph/parallel/threads.hpp"
+#include "priorgraph/compute/row_kernels.hpp"
+#include "priorgraph/features/group_sums.hpp"
 
 namespace priorgraph::features {
 namespace {
 
-using compute::SparseRows;
+using compute::Device;
+using compute::SparseArray;
+using compute::SparseView;
 
-PRIORGRAPH_VECTORISED
-void take_fourth_roots(std::span<float> logs) {
-  expm1_of_scaled(logs.data(), std::ssize(logs), 1);
-  for (float& value : logs) value = std::sqrt(std::sqrt(value));
+SparseArray scaled_roots(Device& device, const SparseView& cells, const ProfileGenes& genes,
+                         const compute::Matrix& scales, std::span<const std::int32_t> groups,
+                         float length) {
+  std::vector<Index> starts = count_profile_genes(device, cells, genes);
+  starts.insert(starts.begin(), 0);
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  const Index entries = starts.back();
+  const auto offsets = upload(device, std::move(starts));
+  const auto indices = compute::zeros<std::int32_t>(device, entries, 1);
+  const auto values = compute::zeros(device, entries, 1);
+  const auto columns = compute::lend(device, genes.column_of_gene);
+  device.run(cells.rows,
+             compute::kernel::Profile{
+                 {cells, columns.data, offsets.data, indices.data, values.data},
+                 lend(device, scales),
+                 groups.empty() ? nullptr : lend(device, groups.data(), cells.rows, 1).data,
+                 length});
+  return {{cells.rows, scales.columns, entries, offsets.data, indices.data, values.data},
+          {offsets.owner, indices.owner, values.owner}};
 }
 
 }  // namespace
 
-ProfileGenes fit_profile_genes(const parallel::Comm& comm, const std::vector<float>& relevance,
-                               const SparseRows& cells, std::span<const std::int32_t> labels,
+ProfileGenes fit_profile_genes(Device& device, const std::vector<float>& relevance,
+                               const SparseView& cells, std::span<const std::int32_t> labels,
                                Index types) {
   ProfileGenes genes;
   for (const float weight : relevance) {
@@ -31,14 +45,12 @@ ProfileGenes fit_profile_genes(const parallel::Comm& comm, const std::vector<flo
     if (weight > 0) genes.scale.push_back(weight);
   }
   const Index columns = std::ssize(genes.scale);
-  SparseRows roots = compute::map_columns(cells, genes.column_of_gene, columns);
-  take_fourth_roots(roots.values);
-  const compute::Matrix means = group_means(comm, roots, labels, types);
-  for (float& value : roots.values) value *= value;
-  const compute::Matrix squares = group_means(comm, roots, labels, types);
+  GroupSums sums(device, labels, types, columns, compute::kMoments);
+  sums.add(0, scaled_roots(device, cells, genes, {1, columns, 1.F}, {}, 0));
+  const compute::Matrix by_type = std::move(sums).over_all_ranks().variance();
   std::vector<double> variance(columns);
-  for (Index i = 0; i < types * columns; ++i) {
-    variance[i % columns] += std::max(squares.values[i] - means.values[i] * means.values[i], 0.F);
+  for (Index type = 0; type < types; ++type) {
+    for (Index j = 0; j < columns; ++j) variance[j] += by_type(type, j);
   }
   const double typical = std::accumulate(variance.begin(), variance.end(), 1e-9) / columns;
   for (Index j = 0; j < columns; ++j)
@@ -46,53 +58,22 @@ ProfileGenes fit_profile_genes(const parallel::Comm& comm, const std::vector<flo
   return genes;
 }
 
-void rescale_profile(SparseRows& profiles, Index row, std::span<const float> scales) {
-  const auto columns = profiles.row_indices(row);
-  const auto values = std::span(profiles.values).subspan(profiles.offsets[row], columns.size());
-  double squares = 0;
-  for (std::size_t j = 0; j < values.size(); ++j) {
-    values[j] *= scales[columns[j]];
-    squares += values[j] * values[j];
-  }
-  const auto scale = static_cast<float>(kProfileLength / std::sqrt(squares + 1e-30));
-  for (float& value : values) value *= scale;
+std::vector<Index> count_profile_genes(Device& device, const SparseView& cells,
+                                       const ProfileGenes& genes) {
+  compute::Result<Index> counts(device, cells.rows, 1);
+  device.run(cells.rows, compute::kernel::CountKept{
+                             cells, compute::lend(device, genes.column_of_gene).data, counts.data});
+  return std::move(counts).take().values;
 }
 
-SparseRows to_profiles(const SparseRows& cells, const ProfileGenes& genes) {
-  SparseRows profiles = compute::map_columns(cells, genes.column_of_gene, std::ssize(genes.scale));
-  parallel::for_blocks(profiles.rows(), 256, [&](Range rows) {
-    for (Index i = rows.begin; i < rows.end; ++i) {
-      take_fourth_roots(
-          std::span(profiles.values).subspan(profiles.offsets[i], profiles.row_values(i).size()));
-      rescale_profile(profiles, i, genes.scale);
-    }
-  });
-  return profiles;
+SparseArray to_profiles(Device& device, const SparseView& cells, const ProfileGenes& genes) {
+  const auto scales = compute::Matrix::of(1, std::ssize(genes.scale), genes.scale);
+  return scaled_roots(device, cells, genes, scales, {}, kProfileLength);
 }
 
-void GroupMeans::add(const SparseRows& rows, std::span<const std::int32_t> groups) {
-  for (Index i = 0; i < rows.rows(); ++i) {
-    ++rows_[groups[i]];
-    double* const sums = sums_.row(groups[i]).data();
-    for (Index at = rows.offsets[i]; at < rows.offsets[i + 1]; ++at)
-      sums[rows.indices[at]] += rows.values[at];
-  }
-}
-
-compute::Matrix GroupMeans::over_all_ranks(const parallel::Comm& comm) && {
-  comm.sum_each<double>(sums_.values);
-  comm.sum_each<Index>(rows_);
-  for (Index group = 0; group < sums_.rows; ++group) {
-    for (double& sum : sums_.row(group)) sum /= std::max<double>(rows_[group], 1);
-  }
-  return compute::convert<float>(sums_);
-}
-
-compute::Matrix group_means(const parallel::Comm& comm, const SparseRows& rows,
-                            std::span<const std::int32_t> groups, Index group_count) {
-  GroupMeans means(group_count, rows.columns);
-  means.add(rows, groups);
-  return std::move(means).over_all_ranks(comm);
+SparseArray to_profiles(Device& device, const SparseView& cells, const ProfileGenes& genes,
+                        const compute::Matrix& scales, std::span<const std::int32_t> batches) {
+  return scaled_roots(device, cells, genes, scales, batches, kProfileLength);
 }
 
 }  // namespace priorgraph::features

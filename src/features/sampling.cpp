@@ -1,33 +1,14 @@
 #include "priorgraph/features/sampling.hpp"
 
 #include <algorithm>
-#include <bit>
 
-#include "priorgraph/compute/linear_algebra.hpp"
-#include "priorgraph/parallel/threads.hpp"
+#include "priorgraph/compute/row_kernels.hpp"
+#include "priorgraph/features/group_sums.hpp"
 
 namespace priorgraph::features {
 namespace {
 
 using compute::Key;
-
-// Sums, so that the order of the entries does not matter. Positive floats order like their bits.
-PRIORGRAPH_VECTORISED
-Key key_of_cell(std::span<const std::int32_t> genes, std::span<const float> values) {
-  const auto bits = [](float value) { return std::bit_cast<std::int32_t>(value); };
-  std::int32_t top = 0;
-  for (const float value : values) top = std::max(top, bits(value));
-  const std::int32_t strong = bits(0.6F * std::bit_cast<float>(top));
-  std::uint32_t expressed = 0;
-  std::uint32_t strongly = 0;
-  for (std::size_t i = 0; i < genes.size(); ++i) {
-    std::uint32_t hash = (static_cast<std::uint32_t>(genes[i]) + 1) * 0x9e3779b1U;
-    hash = (hash ^ (hash >> 15)) * 0x85ebca6bU;
-    expressed += hash;
-    strongly += bits(values[i]) > strong ? hash : 0;
-  }
-  return compute::mix(expressed, strongly);
-}
 
 // The largest number per group that keeps the sample within `total`.
 Index quota(std::vector<Index> sizes, Index total) {
@@ -62,25 +43,20 @@ void keep_lowest(std::vector<Candidate>& candidates, Index group_count, Index pe
 
 }  // namespace
 
-void write_cell_keys(const compute::SparseRows& block, std::span<Key> keys) {
-  parallel::for_blocks(block.rows(), 512, [&](Range rows) {
-    for (Index i = rows.begin; i < rows.end; ++i)
-      keys[i] = key_of_cell(block.row_indices(i), block.row_values(i));
-  });
+std::vector<Key> cell_keys(compute::Device& device, const compute::SparseView& cells) {
+  compute::Result<Key> keys(device, cells.rows, 1);
+  device.run(cells.rows, compute::kernel::CellKey{cells, keys.data});
+  return std::move(keys).take().values;
 }
 
 std::vector<Index> stratified_sample(const parallel::Comm& comm,
                                      std::span<const std::int32_t> groups, Index group_count,
                                      std::span<const Key> keys, Index total) {
-  std::vector<Index> sizes(group_count);
   std::vector<Candidate> candidates;
   for (Index row = 0; row < std::ssize(groups); ++row) {
-    if (groups[row] < 0) continue;
-    ++sizes[groups[row]];
-    candidates.push_back({groups[row], keys[row], comm.rank(), row});
+    if (groups[row] >= 0) candidates.push_back({groups[row], keys[row], comm.rank(), row});
   }
-  comm.sum_each<Index>(sizes);
-  const Index per_group = quota(sizes, total);
+  const Index per_group = quota(group_sizes(comm, groups, group_count), total);
   keep_lowest(candidates, group_count, per_group);
   candidates = comm.gather_all(candidates);
   keep_lowest(candidates, group_count, per_group);

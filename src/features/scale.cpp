@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "priorgraph/compute/rows.hpp"
 #include "priorgraph/io/text.hpp"
 #include "priorgraph/parallel/error.hpp"
 
@@ -103,6 +104,31 @@ std::optional<std::size_t> clear_winner(std::array<double, kCandidates.size()> m
   return best;
 }
 
+/// Scaling without centring leaves no negative value, but gives rare and common genes a variance of
+/// 1 alike. On any other scale, the common ones vary several times as much.
+bool has_unit_variances(const SparseRows& sample) {
+  constexpr std::size_t kFewestGenes = 20;
+  if (sample.rows() < 50) return false;
+  const SparseRows by_gene = compute::transpose(sample);
+  std::vector<double> of_rare;
+  std::vector<double> of_common;
+  for (Index gene = 0; gene < by_gene.rows(); ++gene) {
+    double share = 0, mean = 0, square = 0;
+    for (const double value : by_gene.row_values(gene)) {
+      share += value > 0 ? 1.0 / sample.rows() : 0;
+      mean += value / sample.rows();
+      square += value * value / sample.rows();
+    }
+    if (share > 0.25) of_common.push_back(square - mean * mean);
+    if (share > 0.04 && share < 0.12) of_rare.push_back(square - mean * mean);
+  }
+  if (std::min(of_rare.size(), of_common.size()) < kFewestGenes) return false;
+  const auto is_about_one = [](const std::vector<double>& variances, double factor) {
+    return quantile(variances, 0.25) > 1 / factor && quantile(variances, 0.75) < factor;
+  };
+  return is_about_one(of_common, 1.3) && is_about_one(of_rare, 1.8);
+}
+
 DetectedScale detect_among_small_values(const SparseRows& sample, float largest) {
   const auto smallest = smallest_values(sample);
   std::array<Totals, kCandidates.size()> totals;
@@ -172,6 +198,8 @@ DetectedScale detect_scale(const SparseRows& sample) {
   }
   const auto [least, largest] = std::ranges::minmax(sample.values);
   if (least < 0) return {Scale::scaled, false, fmt::format("values go down to {:.3g}", least)};
+  if (has_unit_variances(sample))
+    return {Scale::scaled, false, "rare and common genes alike have a variance of about 1"};
   if (largest > kLargestLog) {
     return {Scale::tpm, false, fmt::format("the values are fractional and reach {:.0f}", largest)};
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "priorgraph/compute/concatenate.hpp"
+#include "priorgraph/compute/statistics.hpp"
 #include "priorgraph/parallel/threads.hpp"
 
 namespace priorgraph::graph {
@@ -15,33 +17,29 @@ Edges build_edges(Index rows, const std::function<void(Index, Row&)>& fill) {
     for (Index i = block.begin; i < block.end; ++i) {
       row.clear();
       fill(i, row);
+      if (i == block.begin) part.reserve(block.size() * std::ssize(row));
       for (const auto& [vertex, weight] : row) part.push(vertex, weight);
       part.end_row();
     }
   });
-  Index entries = 0;
-  for (const Edges& part : parts) entries += part.entries();
-  Edges edges;
-  edges.indices.reserve(entries);
-  edges.values.reserve(entries);
-  for (Edges& part : parts) {
-    edges.append_rows(part, {0, part.rows()});
-    part = {};
-  }
-  return edges;
+  return compute::concatenate(std::move(parts), 0);
 }
 
 void merge_repeats(Row& row) {
-  std::ranges::sort(row, {}, &Row::value_type::first);
-  std::size_t kept = 0;
-  for (const auto& entry : row) {
-    if (kept > 0 && row[kept - 1].first == entry.first) {
-      row[kept - 1].second += entry.second;
-    } else {
-      row[kept++] = entry;
-    }
+  // Each key is a vertex above its place in the row, so that they sort as plain integers.
+  constexpr int kPlaceBits = 20;
+  thread_local std::vector<std::uint64_t> keys;
+  thread_local Row unsorted;
+  keys.resize(row.size());
+  for (std::size_t i = 0; i < row.size(); ++i) keys[i] = row[i].first << kPlaceBits | i;
+  compute::sort_keys(keys);
+  unsorted.swap(row);
+  row.clear();
+  for (const std::uint64_t key : keys) {
+    const auto& [vertex, weight] = unsorted[key % (1 << kPlaceBits)];
+    if (row.empty() || row.back().first != vertex) row.emplace_back(vertex, 0);
+    row.back().second += weight;
   }
-  row.resize(kept);
 }
 
 }  // namespace priorgraph::graph

@@ -5,44 +5,55 @@
 #include <numeric>
 
 #include "edges.hpp"
-#include "petsc_matrix.hpp"
 #include "priorgraph/compute/array.hpp"
+#include "priorgraph/graph/transpose.hpp"
 
 namespace priorgraph::graph {
 namespace {
 
 constexpr float kKernelWidth = 0.5F;
 
-void append_row(const Graph& graph, Index i, Row& row) {
-  for (Index at = graph.rows.offsets[i]; at < graph.rows.offsets[i + 1]; ++at) {
-    row.emplace_back(graph.vertex(graph.rows.indices[at]), graph.rows.values[at]);
-  }
-}
+// `graph`, with a row for each of `wanted` after its own. Collective.
+class Extended {
+ public:
+  Extended(const Graph& graph, std::span<const Index> wanted)
+      : own_(graph), copy_(with_rows_of(graph, wanted)) {}
+  const Graph* operator->() const { return copy_ ? &*copy_ : &own_; }
+  const Graph& operator*() const { return copy_ ? *copy_ : own_; }
 
-Graph pruned_product(compute::Device& device, const Graph& a, const Graph& b, Index keep) {
-  const std::optional<Graph> extended = with_rows_of(b, a.ghosts);
-  const Graph& reached = extended ? *extended : b;
-  const auto columns = compute::zeros<std::int32_t>(device, a.rows.rows(), keep);
-  const auto values = compute::zeros(device, a.rows.rows(), keep);
-  device.multiply_pruned(compute::lend(device, a.rows), compute::lend(device, reached.rows),
-                         columns, values);
-  const compute::OnHost kept(device, columns);
-  const compute::OnHost weights(device, values);
+ private:
+  const Graph& own_;
+  std::optional<Graph> copy_;
+};
+
+// The rows of one below those of the other.
+Graph stacked(const Graph& top, const Graph& bottom) {
   Edges edges;
-  edges.indices.reserve(kept.rows * keep);
-  edges.values.reserve(kept.rows * keep);
-  for (Index i = 0; i < kept.rows; ++i) {
-    for (Index j = 0; j < keep; ++j) {
-      if (weights[i][j] > 0) edges.push(reached.vertex(kept[i][j]), weights[i][j]);
-    }
-    edges.end_row();
-  }
-  return make_graph(a.vertices, std::move(edges));
+  edges.reserve(top.rows.entries() + bottom.rows.entries());
+  append_edges(top, edges);
+  append_edges(bottom, edges);
+  return make_graph(top.vertices, std::move(edges));
 }
 
-Graph diffuse(compute::Device& device, const Similarity& along, const Graph& other, Index keep) {
-  return pruned_product(device, pruned_product(device, along.transition, other, keep),
-                        along.transposed, keep);
+compute::SparseRows shifted(compute::SparseRows rows, Index columns) {
+  for (std::int32_t& column : rows.indices) column += static_cast<std::int32_t>(columns);
+  rows.columns += columns;
+  return rows;
+}
+
+// From one entry more than a row keeps, in the column numbers of `numbering`.
+Graph largest_off_diagonal(const Graph& numbering, const compute::Dense<std::int32_t>& columns,
+                           const compute::Matrix& weights) {
+  Edges edges = build_edges(columns.rows, [&](Index i, Row& row) {
+    for (Index j = 0; j < columns.columns; ++j) {
+      if (weights(i, j) > 0 && columns(i, j) != i)
+        row.emplace_back(numbering.vertex(columns(i, j)), weights(i, j));
+    }
+    if (std::ssize(row) < columns.columns) return;
+    row.erase(std::ranges::min_element(
+        row, {}, [](const auto& entry) { return std::pair(entry.second, -entry.first); }));
+  });
+  return make_graph(numbering.vertices, std::move(edges));
 }
 
 }  // namespace
@@ -69,40 +80,43 @@ Similarity to_similarity(const Graph& distances) {
     row.emplace_back(distances.vertex(i), 0.5F);
     merge_repeats(row);
   });
-  Graph transposed =
-      PetscMatrix(distances.vertices, edges).transposed().to_graph([](double weight) {
-        return static_cast<float>(weight);
-      });
-  return {make_graph(distances.vertices, std::move(edges)), std::move(transposed)};
+  Graph transition = make_graph(distances.vertices, std::move(edges));
+  Graph flipped = transposed(transition);
+  return {std::move(transition), std::move(flipped)};
 }
 
 Graph fuse(compute::Device& device, const Similarity& first, const Similarity& second, Index k) {
-  const Graph one = diffuse(device, first, second.transition, 2 * k);
-  const Graph other = diffuse(device, second, first.transition, 2 * k);
-  return make_graph(one.vertices, build_edges(one.rows.rows(), [&](Index i, Row& row) {
-                      append_row(one, i, row);
-                      append_row(other, i, row);
-                      merge_repeats(row);
-                      std::erase_if(row, [self = one.vertex(i)](const auto& entry) {
-                        return entry.first == self;
-                      });
-                      if (std::ssize(row) <= k) return;
-                      std::ranges::nth_element(row, row.begin() + k, {}, [](const auto& entry) {
-                        return std::pair(-entry.second, entry.first);
-                      });
-                      row.resize(k);
-                    }));
+  // As one product, [S1 S2, S2 S1] times S1' above S2', whose left side never leaves the device.
+  const Extended second_reached(second.transition, first.transition.ghosts);
+  const Extended first_reached(first.transition, second.transition.ghosts);
+  const Graph back = stacked(*Extended(first.transposed, second_reached->ghosts),
+                             *Extended(second.transposed, first_reached->ghosts));
+  const Index rows = first.transition.rows.rows();
+  compute::Result<std::int32_t> kept(device, rows, k + 1);
+  compute::Result weights(device, rows, k + 1);
+  {
+    const auto columns = compute::zeros<std::int32_t>(device, rows, 4 * k);
+    const auto values = compute::zeros(device, rows, 4 * k);
+    const auto halfway = [&](const Graph& a, const compute::SparseRows& b, Range half) {
+      device.multiply_pruned(lend(device, a.rows), lend(device, b), columns.column_range(half),
+                             values.column_range(half));
+    };
+    halfway(first.transition, second_reached->rows, {0, 2 * k});
+    halfway(second.transition, shifted(first_reached->rows, second_reached->rows.columns),
+            {2 * k, 4 * k});
+    device.multiply_pruned(as_sparse(device, columns, values, back.rows.rows()),
+                           lend(device, back.rows), kept, weights);
+  }
+  return largest_off_diagonal(back, std::move(kept).take(), std::move(weights).take());
 }
 
 Graph count_directions(const Graph& graph) {
-  PetscMatrix matrix(graph.vertices, build_edges(graph.rows.rows(), [&](Index i, Row& row) {
-                       for (const std::int32_t column : graph.rows.row_indices(i))
-                         row.emplace_back(graph.vertex(column), 1);
-                       if (row.empty()) row.emplace_back(graph.vertex(i), 1);
-                       merge_repeats(row);
-                     }));
-  matrix.add_transpose();
-  return matrix.to_graph([](double weight) { return static_cast<float>(weight); });
+  Edges once = build_edges(graph.rows.rows(), [&](Index i, Row& row) {
+    for (const std::int32_t column : graph.rows.row_indices(i))
+      row.emplace_back(graph.vertex(column), 1);
+    if (row.empty()) row.emplace_back(graph.vertex(i), 1);
+  });
+  return make_graph(graph.vertices, plus_transposed(make_graph(graph.vertices, std::move(once))));
 }
 
 Graph to_adjacency(const Graph& graph) {

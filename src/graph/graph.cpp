@@ -13,8 +13,10 @@ Graph make_graph(const parallel::Partition& vertices, Edges edges) {
   const Range mine = vertices.mine();
   // Each ghost's column; a hash, as an atlas has millions of entries that reach one.
   std::unordered_map<Index, std::int32_t> column_of;
-  for (const Index vertex : edges.indices) {
-    if (!mine.contains(vertex)) column_of.try_emplace(vertex);
+  if (mine.size() < vertices.total()) {
+    for (const Index vertex : edges.indices) {
+      if (!mine.contains(vertex)) column_of.try_emplace(vertex);
+    }
   }
   std::vector<Index> ghosts;
   ghosts.reserve(column_of.size());
@@ -34,6 +36,16 @@ Graph make_graph(const parallel::Partition& vertices, Edges edges) {
   return {vertices,
           {width, std::move(edges.offsets), std::move(columns), std::move(edges.values)},
           std::move(ghosts)};
+}
+
+void append_edges(const Graph& graph, Edges& edges) {
+  const Index before = edges.entries();
+  for (const Index end : std::span(graph.rows.offsets).subspan(1))
+    edges.offsets.push_back(before + end);
+  edges.indices.resize(edges.entries());
+  std::ranges::transform(graph.rows.indices, edges.indices.begin() + before,
+                         [&](std::int32_t column) { return graph.vertex(column); });
+  edges.values.insert(edges.values.end(), graph.rows.values.begin(), graph.rows.values.end());
 }
 
 std::vector<std::vector<Index>> request_rows(const parallel::Partition& vertices,
@@ -65,14 +77,14 @@ std::optional<Graph> with_rows_of(const Graph& graph, std::span<const Index> wan
   weights = comm.exchange(std::move(weights));
   if (wanted.empty()) return std::nullopt;
 
-  Edges edges{.offsets = graph.rows.offsets};
+  Edges edges;
+  Index entries = graph.rows.entries();
+  for (const auto& part : targets) entries += std::ssize(part);
+  edges.reserve(entries);
+  append_edges(graph, edges);
   for (const auto& part : lengths) {
     for (const Index length : part) edges.offsets.push_back(edges.entries() + length);
   }
-  edges.indices.reserve(edges.entries());
-  edges.values.reserve(edges.entries());
-  for (const auto column : graph.rows.indices) edges.indices.push_back(graph.vertex(column));
-  edges.values.assign(graph.rows.values.begin(), graph.rows.values.end());
   for (int peer = 0; peer < comm.size(); ++peer) {
     edges.indices.insert(edges.indices.end(), targets[peer].begin(), targets[peer].end());
     edges.values.insert(edges.values.end(), weights[peer].begin(), weights[peer].end());
@@ -94,8 +106,7 @@ std::vector<float> with_ghost_values(const Graph& graph, std::vector<float> valu
 
 Graph with_loops(Graph graph, float weight) {
   compute::SparseRows rows{.columns = graph.rows.columns};
-  rows.indices.reserve(graph.rows.entries() + graph.rows.rows());
-  rows.values.reserve(rows.indices.capacity());
+  rows.reserve(graph.rows.entries() + graph.rows.rows());
   for (std::int32_t i = 0; i < graph.rows.rows(); ++i) {
     rows.append_rows(graph.rows, {i, i + 1});
     rows.push(i, weight);
@@ -108,16 +119,20 @@ Graph with_loops(Graph graph, float weight) {
 Graph normalised(Graph graph) {
   compute::SparseRows& rows = graph.rows;
   std::vector<float> scale(rows.rows());
-  for (Index i = 0; i < rows.rows(); ++i) {
-    const auto weights = rows.row_values(i);
-    scale[i] = 1 / std::sqrt(std::accumulate(weights.begin(), weights.end(), 0.F));
-  }
-  scale = with_ghost_values(graph, std::move(scale));
-  for (Index i = 0; i < rows.rows(); ++i) {
-    for (Index at = rows.offsets[i]; at < rows.offsets[i + 1]; ++at) {
-      rows.values[at] *= scale[i] * scale[rows.indices[at]];
+  constexpr Index kGrain = 4096;
+  parallel::for_blocks(rows.rows(), kGrain, [&](Range block) {
+    for (Index i = block.begin; i < block.end; ++i) {
+      const auto weights = rows.row_values(i);
+      scale[i] = 1 / std::sqrt(std::accumulate(weights.begin(), weights.end(), 0.F));
     }
-  }
+  });
+  scale = with_ghost_values(graph, std::move(scale));
+  parallel::for_blocks(rows.rows(), kGrain, [&](Range block) {
+    for (Index i = block.begin; i < block.end; ++i) {
+      for (Index at = rows.offsets[i]; at < rows.offsets[i + 1]; ++at)
+        rows.values[at] *= scale[i] * scale[rows.indices[at]];
+    }
+  });
   return graph;
 }
 

@@ -5,10 +5,12 @@
 #include <cmath>
 #include <utility>
 
+#include "edges.hpp"
 #include "priorgraph/compute/array.hpp"
 #include "priorgraph/compute/linear_algebra.hpp"
 #include "priorgraph/compute/rows.hpp"
 #include "priorgraph/graph/clustering.hpp"
+#include "recall.hpp"
 
 namespace priorgraph::graph {
 namespace {
@@ -113,65 +115,16 @@ void search_all_ranks(Device& device, const SearchPlan& plan, const Matrix& poin
   }
 }
 
-// Searches again for evenly spaced vertices, exactly, and counts the results that hold up. The
-// first of each list is the vertex itself, and does not count.
-double measure_recall(Device& device, const parallel::Partition& vertices, const Matrix& points,
-                      const std::vector<int>& segments, compute::In found) {
-  const parallel::Comm& comm = device.comm();
-  const Index spacing = vertices.total() / 400 + 1;
-  std::vector<Index> rows;
-  for (Index i = 0; i < points.rows; ++i) {
-    if ((vertices.mine().begin + i) % spacing == 0) rows.push_back(i);
-  }
-  const Index first = comm.offsets_of(std::ssize(rows))[comm.rank()];
-  const Matrix queries = gather_rows(comm, select_rows(points, rows));
-  const auto exact = compute::upload(device, Matrix(queries.rows, found.columns, -FLT_MAX));
-  // In pieces, since a search makes its own copy of the base.
-  constexpr Index kPiece = 1 << 15;
-  const auto ids = compute::upload(device, Dense<Index>(queries.rows, found.columns, -1));
-  for (Index start = 0; start < points.rows; start += kPiece) {
-    const Index count = std::min(kPiece, points.rows - start);
-    device.search({.queries = lend(device, queries),
-                   .base = lend(device, &points(start, 0), count, points.columns),
-                   .segments = segments,
-                   .lists = {0, count},
-                   .first_ids = {start},
-                   .ids = ids,
-                   .similarities = exact});
-  }
-  const Matrix by_rank = gather_rows(comm, download(device, exact));
-  const Index k = found.columns / (std::ssize(segments) - 1);
-  Index hits = 0;
-  for (Index i = 0; i < std::ssize(rows); ++i) {
-    for (Index view = 0; view < found.columns; view += k) {
-      std::vector<float> best;
-      for (Index row = first + i; row < by_rank.rows; row += queries.rows) {
-        best.insert(best.end(), &by_rank(row, view), &by_rank(row, view) + k);
-      }
-      std::ranges::sort(best, std::greater());
-      const float* own = found[rows[i]] + view;
-      hits += std::count_if(own + 1, own + k, [&](float value) { return value >= best[k - 1]; });
-    }
-  }
-  return static_cast<double>(comm.sum(hits)) /
-         static_cast<double>(queries.rows * (std::ssize(segments) - 1) * (k - 1));
-}
-
 // One view's columns of the results, less each vertex itself.
 Graph to_graph(const parallel::Partition& vertices, compute::View<const Index> ids,
                compute::In similarities, float squared_length) {
-  Edges edges;
-  edges.indices.reserve(ids.rows * (ids.columns - 1));
-  edges.values.reserve(edges.indices.capacity());
-  for (Index i = 0; i < ids.rows; ++i) {
-    Index room = ids.columns - 1;
-    for (Index j = 0; j < ids.columns && room > 0; ++j) {
+  Edges edges = build_edges(ids.rows, [&](Index i, Row& row) {
+    for (Index j = 0; j < ids.columns && std::ssize(row) < ids.columns - 1; ++j) {
       if (similarities[i][j] <= 0 || ids[i][j] == vertices.mine().begin + i) continue;
-      edges.push(ids[i][j], std::sqrt(std::max(0.F, 2 - 2 * similarities[i][j] / squared_length)));
-      --room;
+      row.emplace_back(ids[i][j],
+                       std::sqrt(std::max(0.F, 2 - 2 * similarities[i][j] / squared_length)));
     }
-    edges.end_row();
-  }
+  });
   return make_graph(vertices, std::move(edges));
 }
 

@@ -4,6 +4,7 @@
 
 #include "priorgraph/parallel/error.hpp"
 #include "priorgraph/parallel/petsc.hpp"
+#include "priorgraph/parallel/threads.hpp"
 
 namespace priorgraph::graph {
 namespace {
@@ -11,14 +12,14 @@ namespace {
 using parallel::check_petsc;
 
 Mat assemble(const parallel::Partition& vertices, const Edges& edges) {
-  // PETSc does not check its row offsets for overflow, and a sum with the transpose can double
-  // the entries, or more where many edges arrive.
-  if (std::max(vertices.total(), 4 * vertices.comm().max(edges.entries())) >= PETSC_MAX_INT) {
+  // PETSc does not check its row offsets for overflow.
+  if (std::max(vertices.total(), vertices.comm().max(edges.entries())) >= PETSC_MAX_INT) {
     throw InputError("too many cells on one rank for PETSc's 32-bit indices: use more ranks");
   }
   const std::vector<PetscInt> offsets(edges.offsets.begin(), edges.offsets.end());
   const std::vector<PetscInt> columns(edges.indices.begin(), edges.indices.end());
   const std::vector<PetscScalar> values(edges.values.begin(), edges.values.end());
+  const auto held = parallel::lock_libraries();
   Mat matrix = nullptr;
   check_petsc(MatCreate(vertices.comm().handle(), &matrix));
   check_petsc(MatSetSizes(matrix, edges.rows(), edges.rows(), vertices.total(), vertices.total()));
@@ -38,23 +39,14 @@ auto new_vector(Mat matrix) {
 
 }  // namespace
 
-PetscMatrix::PetscMatrix(parallel::Partition vertices, Mat matrix)
-    : vertices_(std::move(vertices)), matrix_(matrix, [](Mat owned) { MatDestroy(&owned); }) {}
-
 PetscMatrix::PetscMatrix(const parallel::Partition& vertices, const Edges& edges)
-    : PetscMatrix(vertices, assemble(vertices, edges)) {}
-
-PetscMatrix PetscMatrix::transposed() const {
-  Mat flipped = nullptr;
-  check_petsc(MatTranspose(matrix_.get(), MAT_INITIAL_MATRIX, &flipped));
-  return {vertices_, flipped};
-}
-
-void PetscMatrix::add_transpose() {
-  check_petsc(MatAXPY(matrix_.get(), 1, transposed().matrix_.get(), DIFFERENT_NONZERO_PATTERN));
-}
+    : vertices_(vertices), matrix_(assemble(vertices, edges), [](Mat owned) {
+        const auto held = parallel::lock_libraries();
+        MatDestroy(&owned);
+      }) {}
 
 void PetscMatrix::divide_by_expected() {
+  const auto held = parallel::lock_libraries();
   const auto sums = new_vector(matrix_.get());
   PetscScalar total = 0;
   check_petsc(MatGetRowSum(matrix_.get(), sums.get()));
@@ -65,11 +57,11 @@ void PetscMatrix::divide_by_expected() {
 }
 
 Graph PetscMatrix::to_graph(const std::function<float(double)>& weight) const {
+  const auto held = parallel::lock_libraries();
   MatInfo info;
   check_petsc(MatGetInfo(matrix_.get(), MAT_LOCAL, &info));
   Edges edges;
-  edges.indices.reserve(static_cast<Index>(info.nz_used));
-  edges.values.reserve(edges.indices.capacity());
+  edges.reserve(static_cast<Index>(info.nz_used));
   for (Index row = vertices_.mine().begin; row < vertices_.mine().end; ++row) {
     PetscInt count = 0;
     const PetscInt* columns = nullptr;

@@ -15,9 +15,6 @@ class PetscMatrix {
   /// Each row's vertices must be distinct, and are quickest to take in ascending order.
   PetscMatrix(const parallel::Partition& vertices, const Edges& edges);
 
-  PetscMatrix transposed() const;
-  /// G + G'
-  void add_transpose();
   /// G(i,j) * total / (row sum i * column sum j), for a symmetric G.
   void divide_by_expected();
 
@@ -25,8 +22,6 @@ class PetscMatrix {
   Graph to_graph(const std::function<float(double)>& weight) const;
 
  private:
-  PetscMatrix(parallel::Partition vertices, _p_Mat* matrix);
-
   parallel::Partition vertices_;
   std::shared_ptr<_p_Mat> matrix_;
 };

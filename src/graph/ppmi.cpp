@@ -7,6 +7,7 @@
 #include "petsc_matrix.hpp"
 #include "priorgraph/compute/array.hpp"
 #include "priorgraph/compute/row_kernels.hpp"
+#include "priorgraph/graph/transpose.hpp"
 
 namespace priorgraph::graph {
 
@@ -31,14 +32,11 @@ Edges count_walks(compute::Device& device, const Graph& adjacency,
       row.emplace_back(adjacency.vertex(first_stop[i][j]), 1);
     for (Index j = 0; j < second.columns; ++j)
       row.emplace_back(onward.vertex(second_stop[i][j]), 1);
-    merge_repeats(row);
   });
 }
 
 Graph ppmi(const parallel::Partition& vertices, Edges counts) {
-  PetscMatrix matrix(vertices, counts);
-  counts = {};
-  matrix.add_transpose();
+  PetscMatrix matrix(vertices, plus_transposed(make_graph(vertices, std::move(counts))));
   matrix.divide_by_expected();
   return matrix.to_graph(
       [](double ratio) { return std::max(0.F, std::log(static_cast<float>(ratio))); });

@@ -7,12 +7,20 @@
 #include <fmt/core.h>
 
 #include "hdf5_numbers.hpp"
+#include "priorgraph/compute/concatenate.hpp"
+#include "priorgraph/compute/vectorised.hpp"
 #include "priorgraph/parallel/threads.hpp"
 
 namespace priorgraph::io {
 namespace {
 
 using compute::SparseRows;
+
+PRIORGRAPH_VECTORISED std::uint32_t largest_as_unsigned(std::span<const std::int32_t> indices) {
+  std::uint32_t largest = 0;
+  for (const std::int32_t index : indices) largest = std::max<std::uint32_t>(largest, index);
+  return largest;
+}
 
 /// The three arrays of a compressed matrix, whose lines are cells (CSR) or features (CSC).
 class CompressedLines {
@@ -75,12 +83,8 @@ class CompressedLines {
   void require_in_range(const std::vector<std::int32_t>& indices) const {
     const auto limit = static_cast<std::uint32_t>(line_length_);
     parallel::for_blocks(indices.size(), Index{1} << 18, [&](Range run) {
-      int outside = 0;
-#pragma omp simd reduction(| : outside)
-      for (Index i = run.begin; i < run.end; ++i) {
-        outside |= static_cast<std::uint32_t>(indices[i]) >= limit ? 1 : 0;
-      }
-      if (outside != 0) indices_.dataset().fail("points outside the matrix's shape");
+      if (largest_as_unsigned(std::span(indices).subspan(run.begin, run.size())) >= limit)
+        indices_.dataset().fail("points outside the matrix's shape");
     });
   }
 
@@ -135,18 +139,18 @@ class DenseMatrix final : public MatrixReader {
     constexpr Index kValuesAtOnce = Index{1} << 22;
     const Range features{0, feature_count()};
     const Index step = std::max<Index>(1, kValuesAtOnce / features.size());
-    SparseRows rows{.columns = features.size()};
+    std::vector<SparseRows> runs;
     for (Index first = cells.begin; first < cells.end; first += step) {
       const Range part{first, std::min(cells.end, first + step)};
       box_.resize(std::max<Index>(box_.size(), part.size() * features.size()));
       numbers_.read(by_cell_ ? part : features, by_cell_ ? features : part, box_.data());
-      std::vector<SparseRows> runs((part.size() + kCellsPerTask - 1) / kCellsPerTask);
+      const std::size_t earlier = runs.size();
+      runs.resize(earlier + (part.size() + kCellsPerTask - 1) / kCellsPerTask);
       parallel::for_blocks(part.size(), kCellsPerTask, [&](Range run) {
-        runs[run.begin / kCellsPerTask] = non_zeros(part.size(), run);
+        runs[earlier + run.begin / kCellsPerTask] = non_zeros(part.size(), run);
       });
-      for (const SparseRows& run : runs) rows.append_rows(run, {0, run.rows()});
     }
-    return rows;
+    return compute::concatenate(std::move(runs), features.size());
   }
 
  private:

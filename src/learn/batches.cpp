@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "priorgraph/compute/row_kernels.hpp"
+#include "priorgraph/parallel/threads.hpp"
 
 namespace priorgraph::learn {
 namespace {
@@ -18,7 +19,7 @@ struct Dealing {
   }
 };
 
-graph::Graph induced(const graph::Graph& whole, std::span<const std::int32_t> rows, Dealing dealing,
+graph::Edges induced(const graph::Graph& whole, std::span<const std::int32_t> rows, Dealing dealing,
                      Index batch) {
   graph::Edges edges;
   for (const std::int32_t row : rows) {
@@ -31,7 +32,7 @@ graph::Graph induced(const graph::Graph& whole, std::span<const std::int32_t> ro
     edges.end_row();
   }
   edges.values.shrink_to_fit();
-  return graph::make_graph({whole.vertices.comm(), std::ssize(rows)}, std::move(edges));
+  return edges;
 }
 
 template <class T>
@@ -96,9 +97,14 @@ std::vector<Batch> make_batches(compute::Device& device, graph::CellGraphs graph
     gather(inputs, batch, batches[batch].inputs);
   }
   for (Index branch = 0; branch < std::ssize(wholes); ++branch) {
+    std::vector<graph::Edges> parts(count);
+    parallel::for_each(count, [&](Index batch) {
+      parts[batch] = induced(wholes[branch], members[batch], dealing, batch);
+    });
     for (Index batch = 0; batch < count; ++batch) {
+      const parallel::Partition vertices(device.comm(), std::ssize(members[batch]));
       batches[batch].graphs.emplace_back(
-          device, graph::normalised(induced(wholes[branch], members[batch], dealing, batch)));
+          device, graph::normalised(graph::make_graph(vertices, std::move(parts[batch]))));
     }
     graph::Propagator(device, graph::normalised(std::move(wholes[branch]))).apply(inputs, hop);
     for (Index batch = 0; batch < count; ++batch) {

@@ -7,6 +7,7 @@
 #include "priorgraph/compute/array.hpp"
 #include "priorgraph/compute/row_kernels.hpp"
 #include "priorgraph/compute/rows.hpp"
+#include "priorgraph/parallel/threads.hpp"
 
 namespace priorgraph::learn {
 namespace {
@@ -90,8 +91,12 @@ float fit_sharpness(const Matrix& scores, std::span<const std::int32_t> labels) 
   float high = 1e3F;
   while (high > 1.002F * low) {
     const float middle = std::sqrt(low * high);
-    double expected = 0;
-    for (Index i = 0; i < scores.rows; ++i) expected += expected_score(scores.row(i), middle);
+    std::vector<double> by_row(scores.rows);
+    parallel::for_blocks(scores.rows, 256, [&](Range rows) {
+      for (Index i = rows.begin; i < rows.end; ++i)
+        by_row[i] = expected_score(scores.row(i), middle);
+    });
+    const double expected = std::accumulate(by_row.begin(), by_row.end(), 0.0);
     (expected < observed ? low : high) = middle;
   }
   return low;

@@ -52,6 +52,7 @@ void check_mpi(int status) {
 }
 
 Comm::Comm(MPI_Comm handle) : handle_(std::make_shared<MPI_Comm>(handle)) {
+  if (handle == MPI_COMM_SELF) return;
   check_mpi(MPI_Comm_rank(handle, &rank_));
   check_mpi(MPI_Comm_size(handle, &size_));
 }
@@ -72,12 +73,15 @@ Comm Comm::split(int colour) const {
 }
 
 Comm Comm::node() const {
+  if (size_ == 1) return *this;
   MPI_Comm part = MPI_COMM_NULL;
   check_mpi(MPI_Comm_split_type(handle(), MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &part));
   return own(part);
 }
 
-void Comm::barrier() const { check_mpi(MPI_Barrier(handle())); }
+void Comm::barrier() const {
+  if (size_ > 1) check_mpi(MPI_Barrier(handle()));
+}
 
 void Comm::agree(const std::function<void()>& work) const {
   if (size_ == 1) return work();
@@ -142,6 +146,7 @@ std::vector<std::string> Comm::gather_all(const std::vector<std::string>& mine) 
 }
 
 std::vector<Index> Comm::offsets_of(Index count) const {
+  if (size_ == 1) return {0, count};
   std::vector<Index> offsets(size_ + 1, 0);
   check_mpi(MPI_Allgather(&count, 1, MPI_INT64_T, &offsets[1], 1, MPI_INT64_T, handle()));
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
@@ -149,6 +154,7 @@ std::vector<Index> Comm::offsets_of(Index count) const {
 }
 
 std::vector<Index> Comm::exchange_counts(const std::vector<Index>& counts) const {
+  if (size_ == 1) return counts;
   std::vector<Index> told(size_);
   check_mpi(MPI_Alltoall(counts.data(), 1, MPI_INT64_T, told.data(), 1, MPI_INT64_T, handle()));
   return told;
@@ -156,12 +162,15 @@ std::vector<Index> Comm::exchange_counts(const std::vector<Index>& counts) const
 
 void Comm::exchange_bytes(const std::vector<std::span<const std::byte>>& sends,
                           const std::vector<std::span<std::byte>>& receives) const {
+  std::ranges::copy(sends[rank_], receives[rank_].begin());
+  if (size_ == 1) return;
   std::vector<MPI_Request> requests;
   for (int peer = 0; peer < size_; ++peer) {
+    if (peer == rank_) continue;
     in_pieces(receives[peer], [&](std::byte* data, int count) {
       return MPI_Irecv(data, count, MPI_BYTE, peer, 0, handle(), &requests.emplace_back());
     });
-    if (peer != rank_) sent += sends[peer].size();
+    sent += sends[peer].size();
     in_pieces(sends[peer], [&](const std::byte* data, int count) {
       return MPI_Isend(data, count, MPI_BYTE, peer, 0, handle(), &requests.emplace_back());
     });
@@ -170,6 +179,7 @@ void Comm::exchange_bytes(const std::vector<std::span<const std::byte>>& sends,
 }
 
 void Comm::broadcast_bytes(std::span<std::byte> bytes, int root) const {
+  if (size_ == 1) return;
   in_pieces(bytes, [&](std::byte* data, int count) {
     return MPI_Bcast(data, count, MPI_BYTE, root, handle());
   });

@@ -80,8 +80,8 @@ int run_session(const std::function<int(const Comm&)>& program) {
   // A limit on file size then fails the write, as a full disk does, instead of ending the process.
   std::signal(SIGXFSZ, SIG_IGN);
   int granted = 0;
-  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted));
-  if (granted < MPI_THREAD_FUNNELED) {
+  check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &granted));
+  if (granted < MPI_THREAD_SERIALIZED) {
     std::fputs("priorgraph: error: this MPI library does not allow threads\n", stderr);
     MPI_Abort(MPI_COMM_WORLD, 1);
   }

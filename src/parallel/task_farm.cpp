@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <system_error>
 
+#include "priorgraph/parallel/threads.hpp"
+
 namespace priorgraph::parallel {
 namespace {
 
@@ -26,27 +28,33 @@ fs::path make_claims_folder(const Comm& comm, const std::string& folder) {
 }  // namespace
 
 void farm_tasks(const Comm& comm, std::span<const Index> tasks, const std::string& folder,
-                const std::function<void(Index)>& work) {
+                Index lanes, const std::function<void(Index, Index)>& work) {
   const fs::path claims = make_claims_folder(comm, folder);
   const fs::path stop = claims / "stop";
-  std::exception_ptr failure;
-  try {
-    // The first round needs no claims: each rank takes the task of its own number.
-    for (Index at = comm.rank(); at < std::ssize(tasks) && !fs::exists(stop);) {
-      work(tasks[at]);
-      at = std::max<Index>(at + 1, comm.size());
-      // Making a folder is atomic, on network file systems too.
-      while (at < std::ssize(tasks) && !fs::create_directory(claims / std::to_string(at))) ++at;
+  std::vector<std::exception_ptr> failures(lanes);
+  for_each(lanes, [&](Index lane) {
+    try {
+      // The first round needs no claims: each lane takes the task of its own number.
+      for (Index at = lane * comm.size() + comm.rank();
+           at < std::ssize(tasks) && !fs::exists(stop);) {
+        work(tasks[at], lane);
+        at = std::max(at + 1, lanes * comm.size());
+        // Making a folder is atomic, on network file systems too.
+        while (at < std::ssize(tasks) && !fs::create_directory(claims / std::to_string(at))) ++at;
+      }
+    } catch (...) {
+      failures[lane] = std::current_exception();
+      std::error_code unwritable;
+      fs::create_directory(stop, unwritable);
     }
-  } catch (...) {
-    failure = std::current_exception();
-  }
-  std::error_code ignored;
-  if (failure) fs::create_directory(stop, ignored);
+  });
   comm.barrier();
+  std::error_code ignored;
   if (comm.is_root()) fs::remove_all(claims, ignored);
   comm.agree([&] {
-    if (failure) std::rethrow_exception(failure);
+    for (const std::exception_ptr& failure : failures) {
+      if (failure) std::rethrow_exception(failure);
+    }
   });
 }
 

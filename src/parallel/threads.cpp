@@ -1,6 +1,7 @@
 #include "priorgraph/parallel/threads.hpp"
 
 #include <algorithm>
+#include <array>
 #include <exception>
 #include <memory>
 #include <mutex>
@@ -8,6 +9,7 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
 
 namespace priorgraph::parallel {
 namespace {
@@ -66,6 +68,36 @@ void for_blocks(Index count, Index grain, const std::function<void(Range)>& work
 
 void for_each(Index count, const std::function<void(Index)>& work) {
   for_blocks(count, 1, [&](Range one) { work(one.begin); });
+}
+
+void run_together(const std::function<void()>& here, const std::function<void()>& anywhere) {
+  if (!pool || inside_block) {
+    anywhere();
+    return here();
+  }
+  // An exception that reached TBB would cancel the other side's loops half-way.
+  std::array<std::exception_ptr, 2> failures;
+  const auto guarded = [](const std::function<void()>& work, std::exception_ptr& failure) {
+    try {
+      work();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  };
+  pool->arena.execute([&] {
+    tbb::task_group group;
+    group.run([&] { guarded(anywhere, failures[0]); });
+    guarded(here, failures[1]);
+    group.wait();
+  });
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
+std::unique_lock<std::recursive_mutex> lock_libraries() {
+  static std::recursive_mutex one_at_a_time;
+  return std::unique_lock(one_at_a_time);
 }
 
 }  // namespace priorgraph::parallel

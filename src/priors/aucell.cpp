@@ -48,17 +48,18 @@ std::vector<std::int32_t> tie_order(const std::vector<std::string>& genes) {
   return order;
 }
 
+compute::SparseArray rank_weights(compute::Device& device, const compute::SparseView& cells,
+                                  const std::int32_t* tie_order) {
+  const auto genes = compute::zeros<std::int32_t>(device, cells.rows, kTopRanks - 1);
+  const auto weights = compute::zeros(device, cells.rows, kTopRanks - 1);
+  device.rank_columns(cells, tie_order, genes, weights);
+  return as_sparse(device, genes, weights, cells.columns);
+}
+
 compute::SparseRows rank_weights(compute::Device& device, const compute::SparseRows& cells,
                                  const std::vector<std::int32_t>& tie_order) {
-  const Index width = kTopRanks - 1;
-  const auto genes = compute::zeros<std::int32_t>(device, cells.rows(), width);
-  const auto weights = compute::zeros(device, cells.rows(), width);
-  device.rank_columns(lend(device, cells), compute::lend(device, tie_order).data, genes, weights);
-  compute::SparseRows ranked{.columns = cells.columns,
-                             .indices = download(device, genes).values,
-                             .values = download(device, weights).values};
-  for (Index i = 1; i <= cells.rows(); ++i) ranked.offsets.push_back(i * width);
-  return ranked;
+  return download(device,
+                  rank_weights(device, lend(device, cells), compute::lend(device, tie_order).data));
 }
 
 compute::Matrix set_scores(const compute::SparseRows& weights, const SetScorer& scorer) {

@@ -9,6 +9,7 @@
 #include "priorgraph/compute/rows.hpp"
 #include "priorgraph/features/components.hpp"
 #include "priorgraph/features/gene_choice.hpp"
+#include "priorgraph/features/projector.hpp"
 #include "priorgraph/features/sampling.hpp"
 #include "priorgraph/priors/aucell.hpp"
 #include "priorgraph/report/umap.hpp"
@@ -84,11 +85,7 @@ Sample take_sample(const Comm& comm, const AnnotatedCells& all, const Factor& la
   }
   for (const Index row : rows) sample.names.push_back(all.names[row]);
   sample.names = comm.gather_all(sample.names);
-  comm.agree([&] {
-    all.cells.subset(rows).for_each_block([&](Index, const compute::SparseRows& block) {
-      sample.cells.append_rows(block, {0, block.rows()});
-    });
-  });
+  comm.agree([&] { sample.cells = all.cells.subset(rows).read(); });
   if (comm.size() > 1) sample.cells = gather_rows(comm, sample.cells);
   if (all.annotations.embedding.columns > 0)
     sample.embedding = gather_rows(comm, select_rows(all.annotations.embedding, rows));
@@ -192,11 +189,15 @@ struct Knowledge {
   std::span<const learn::Loss> losses;
 };
 
+std::unique_ptr<compute::Device> own_cpu() {
+  return compute::open_device(Comm::self(), compute::DeviceChoice::kCpu);
+}
+
 features::TypeStatistics statistics_of(const Sample& sample, const features::Cells& all) {
   parallel::Log silent;
   const auto cells = features::Cells::in_memory(sample.cells, all.genes(),
                                                 std::vector<Index>(sample.names.size()));
-  return features::survey_cells(Comm::self(), cells, sample.groups.codes,
+  return features::survey_cells(*own_cpu(), cells, sample.groups.codes,
                                 std::ssize(sample.groups.levels), silent)
       .statistics;
 }
@@ -246,10 +247,6 @@ std::string gene_facts(const features::Dataset& query, const features::SharedGen
   return csv.text();
 }
 
-std::unique_ptr<compute::Device> own_cpu() {
-  return compute::open_device(Comm::self(), compute::DeviceChoice::kCpu);
-}
-
 }  // namespace
 
 void write_annotation_tables(const Comm& comm, const io::OutputFolder& folder,
@@ -297,10 +294,12 @@ void write_crossval_tables(const io::OutputFolder& folder, const evaluate::Label
   const features::TypeStatistics statistics = statistics_of(sample, reference.cells);
   const markers::Markers markers = markers::find_markers(self, statistics, {}, seed);
   const auto device = own_cpu();
-  const compute::SparseRows profiles = features::to_profiles(
-      sample.cells,
-      features::fit_profile_genes(self, features::gene_relevance(statistics), sample.cells,
-                                  sample.groups.codes, reference.types.size()));
+  const compute::SparseArray cells = lend(*device, sample.cells);
+  const features::ProfileGenes genes =
+      features::fit_profile_genes(*device, features::gene_relevance(statistics), cells,
+                                  sample.groups.codes, reference.types.size());
+  const compute::SparseRows profiles =
+      download(*device, features::to_profiles(*device, cells, genes));
   const Index components = std::clamp<Index>(reference.types.size(), 20, 60);
   sample.embedding = features::project(
       *device, profiles, features::principal_components(*device, profiles, components));

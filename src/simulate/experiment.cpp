@@ -2,6 +2,7 @@
 
 #include "counts.hpp"
 #include "draws.hpp"
+#include "priorgraph/compute/concatenate.hpp"
 #include "priorgraph/compute/linear_algebra.hpp"
 #include "priorgraph/parallel/threads.hpp"
 
@@ -120,13 +121,7 @@ compute::SparseRows Experiment::counts(Range cells) const {
     }
     parts[run.begin / kGrain] = std::move(part);
   });
-  Index entries = 0;
-  for (const compute::SparseRows& part : parts) entries += part.entries();
-  compute::SparseRows rows{.columns = atlas_.genes()};
-  rows.indices.reserve(entries);
-  rows.values.reserve(entries);
-  for (const compute::SparseRows& part : parts) rows.append_rows(part, {0, part.rows()});
-  return rows;
+  return compute::concatenate(std::move(parts), atlas_.genes());
 }
 
 }  // namespace priorgraph::simulate

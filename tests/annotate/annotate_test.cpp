@@ -5,6 +5,7 @@
 #include "priorgraph/annotate/predict.hpp"
 #include "priorgraph/annotate/shared_genes.hpp"
 #include "priorgraph/annotate/train.hpp"
+#include "priorgraph/compute/array.hpp"
 #include "priorgraph/compute/linear_algebra.hpp"
 #include "priorgraph/compute/rows.hpp"
 #include "priorgraph/features/gene_choice.hpp"
@@ -85,8 +86,12 @@ Annotations annotate_cells(Device& device, const Model& model, const features::C
 
 SparseRows random_profiles(Index rows, Index columns, compute::Key seed) {
   SparseRows profiles = testing::random_sparse(rows, columns, 0.6F, seed);
-  for (Index i = 0; i < rows; ++i)
-    features::rescale_profile(profiles, i, std::vector(columns, 1.F));
+  for (Index i = 0; i < rows; ++i) {
+    const auto row =
+        std::span(profiles.values).subspan(profiles.offsets[i], profiles.row_values(i).size());
+    const float length = std::sqrt(std::inner_product(row.begin(), row.end(), row.begin(), 0.F));
+    for (float& value : row) value *= features::kProfileLength / length;
+  }
   return profiles;
 }
 
@@ -98,7 +103,7 @@ class Annotate : public ::testing::Test {
 
 TEST_F(Annotate, StatisticsAndChosenGenesMatchThePlantedOnes) {
   const Range mine = world().share(200);
-  const auto statistics = features::survey_cells(world(), as_cells(simulate(mine, 4, 1), mine),
+  const auto statistics = features::survey_cells(*device_, as_cells(simulate(mine, 4, 1), mine),
                                                  types_of(mine, 4), 4, log_)
                               .statistics;
   const Matrix all = to_dense(simulate({0, 200}, 4, 1));
@@ -133,8 +138,15 @@ TEST_F(Annotate, SamplesKeepSmallGroupsWholeAndShareTheRestEqually) {
 
 TEST_F(Annotate, ProfilesAreScaledFourthRootsAtOneLength) {
   const SparseRows cells{3, {0, 3, 3}, {0, 1, 2}, {std::log1p(81.F), 5, std::log1p(16.F)}};
-  EXPECT_TRUE(near(to_dense(features::to_profiles(cells, {{0, -1, 1}, {1, 2}})),
+  const features::ProfileGenes genes{{0, -1, 1}, {1, 2}};
+  const auto dense = [&](const compute::SparseView& rows) {
+    return to_dense(download(*device_, rows));
+  };
+  EXPECT_TRUE(near(dense(to_profiles(*device_, lend(*device_, cells), genes)),
                    Matrix::of(2, 2, {12, 16, 0, 0})));
+  EXPECT_TRUE(near(dense(to_profiles(*device_, lend(*device_, cells), genes,
+                                     Matrix::of(2, 2, {1, 2, 8, 9}), std::array{1, 0})),
+                   Matrix::of(2, 2, {16, 12, 0, 0})));
 }
 
 TEST_F(Annotate, TheScorerSolvesWithTheShrunkenCovariance) {
@@ -154,7 +166,7 @@ TEST_F(Annotate, TheScorerSolvesWithTheShrunkenCovariance) {
     covariance.values[i] = covariance.values[i] / 90 + (i % 13 == 0 ? 0.7F : 0);
   Matrix offsets = discriminant.centroids;
   compute::subtract_from_rows(offsets, scorer.centre);
-  Matrix expected = transpose(compute::solve_positive(covariance, transpose(offsets)));
+  Matrix expected = transpose(testing::naive_solve(covariance, transpose(offsets)));
   Matrix actual = transpose(scorer.weights);
   const Matrix at_centroids = naive_product(offsets, scorer.weights);
   for (Index type = 0; type < 3; ++type)

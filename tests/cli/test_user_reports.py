@@ -181,13 +181,14 @@ def test_a_repeated_run_gives_the_same_bytes(annotate, tmp_path):
     assert json.loads((tmp_path / "0" / "run.json").read_text())["seed"] == 0
 
 
-def test_confidence_follows_accuracy(annotate):
-    hard = simulate(600, 2, strength=0.4)
-    found, _ = annotate(hard, reference=simulate(600, 1, strength=0.4))
+@pytest.mark.parametrize("strength", [0.15, 0.25, 0.4])
+def test_confidence_follows_accuracy(annotate, strength):
+    hard = simulate(600, 2, strength=strength)
+    found, _ = annotate(hard, reference=simulate(600, 1, strength=strength))
     right = found.best_label.to_numpy() == hard.obs.cell_type.to_numpy()
     sure = found.confidence > found.confidence.median()
     assert right[sure].mean() > right[~sure].mean()
-    assert found.confidence.mean() == pytest.approx(right.mean(), abs=0.15)
+    assert found.confidence.mean() == pytest.approx(right.mean(), abs=0.1)
 
 
 @pytest.mark.parametrize("cells", [31, 2, 1])

@@ -6,6 +6,7 @@
 #include <gmock/gmock.h>
 
 #include "priorgraph/compute/array.hpp"
+#include "priorgraph/compute/moments.hpp"
 #include "priorgraph/compute/row_kernels.hpp"
 #include "priorgraph/compute/rows.hpp"
 #include "priorgraph/parallel/error.hpp"
@@ -152,6 +153,67 @@ TEST_F(Cuda, PrunedProductKeepsTheSameEntries) {
   }
 }
 
+TEST_F(Cuda, NormalisesToTheSameBitsInTheSameOrder) {
+  std::vector<std::int32_t> gene_of(120);
+  for (int feature = 0; feature < 120; ++feature)
+    gene_of[feature] = feature % 7 == 3 ? -1 : feature % 90;
+  // With a million genes there are fewer warps than rows.
+  for (const auto [rows, genes] : {std::array{0, 90}, {1, 90}, {70, 90}, {70, 1 << 20}}) {
+    for (const double log_of_base : {0.0, 0.7}) {
+      const SparseRows stored = testing::untidy_rows(rows, 120, 2);
+      const Normalisation how{log_of_base, gene_of, genes};
+      EXPECT_TRUE(download(*gpu_, gpu_->normalise(stored, how)) == normalise(stored, how)) << rows;
+    }
+  }
+}
+
+TEST_F(Cuda, MomentsAreTheSameIntegers) {
+  const auto cpu = open_device(world(), DeviceChoice::kCpu);
+  const SparseRows rows = random_sparse(50, 90, 0.5F, 3);
+  std::vector<std::int32_t> groups(50);
+  for (int i = 0; i < 50; ++i) groups[i] = i % 4 - 1;
+  for (const Index orders : {Index{1}, Index{kMoments}}) {
+    const auto moments_on = [&](Device& device) {
+      Result<Index> moments(device, 3, 90 * orders);
+      for (int block = 0; block < 2; ++block)
+        device.add_moments(lend(device, rows), groups, moments);
+      return std::move(moments).take();
+    };
+    EXPECT_EQ(moments_on(*gpu_), moments_on(*cpu));
+  }
+}
+
+TEST_F(Cuda, KeysAndProfilesAgree) {
+  const SparseRows cells = ragged(21, 150, 19);
+  std::vector<std::int32_t> new_column(150);
+  for (int column = 0; column < 150; ++column)
+    new_column[column] = column % 3 == 0 ? column / 3 : -1;
+  const SparseRows kept = map_columns(cells, new_column, 50);
+  std::vector<std::int32_t> groups(21);
+  for (int i = 0; i < 21; ++i) groups[i] = i % 2;
+  compare(
+      [&](Device& device) -> Results {
+        const SparseArray rows = lend(device, cells);
+        const auto columns = lend(device, new_column);
+        const auto counts = zeros<Index>(device, 21, 1);
+        const auto indices = zeros<std::int32_t>(device, kept.entries(), 1);
+        const auto values = zeros(device, kept.entries(), 1);
+        Result<Key> keys(device, 21, 1);
+        device.run(21, kernel::CountKept{rows, columns.data, counts.data});
+        device.run(21, kernel::Profile{{rows, columns.data, lend(device, kept.offsets).data,
+                                        indices.data, values.data},
+                                       upload(device, random_matrix(2, 50, 20)),
+                                       lend(device, groups).data,
+                                       20});
+        device.run(21, kernel::CellKey{rows, keys.data});
+        Matrix draws(21, 1);
+        std::ranges::transform(std::move(keys).take().values, draws.values.begin(), uniform);
+        return {as_floats(device, counts), as_floats(device, indices), download(device, values),
+                draws};
+      },
+      1e-5F);
+}
+
 TEST_F(Cuda, RanksAgreeThroughTies) {
   std::vector<std::int32_t> precedence(700);
   for (int column = 0; column < 700; ++column) precedence[column] = column * 37 % 700;
@@ -227,6 +289,7 @@ std::vector<Matrix> run_row_kernels(Device& device, Index rows, Index columns) {
   device.run(rows, kernel::Gather{a, reversed.data, out()});
   device.run(rows, kernel::Add{a, out(), 2, 0});
   device.run(rows, kernel::Add{a, out(), -1, 0.5F});
+  device.run(rows, kernel::SubtractOffsets{out(), a, reversed.data});
   device.run(rows, kernel::Activate{out()});
   device.run(rows, kernel::Activate{out(), 0.3F, keys.data, 16});
   device.run(rows, kernel::ActivateBackward{a, out(), 0.3F});

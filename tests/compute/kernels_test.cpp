@@ -4,6 +4,7 @@
 
 #include "priorgraph/compute/array.hpp"
 #include "priorgraph/compute/linear_algebra.hpp"
+#include "priorgraph/compute/moments.hpp"
 #include "priorgraph/compute/row_kernels.hpp"
 #include "priorgraph/compute/rows.hpp"
 #include "support/numbers.hpp"
@@ -42,7 +43,42 @@ TEST_F(Kernels, SparseProductMatchesAtEveryWidth) {
   for (Index width = 1; width < 135; width += 1 + width / 9) {
     const Matrix b = random_matrix(30, width, width);
     EXPECT_TRUE(near(multiply(device_, a, b), naive_product(to_dense(a), b))) << width;
+    // Rows that are not aligned cannot be read past their end.
+    Result c(device_, 20, width);
+    device_.multiply(lend(device_, a), lend(device_, b), c);
+    EXPECT_TRUE(near(std::move(c).take(), naive_product(to_dense(a), b))) << width;
   }
+}
+
+TEST_F(Kernels, NormalisingSumsRepeatsAndDropsZerosAndOtherFeatures) {
+  const SparseRows stored = testing::untidy_rows(90, 120, 1);
+  for (const int genes : {120, 50}) {
+    std::vector<std::int32_t> gene_of(120);
+    for (int feature = 0; feature < 120; ++feature)
+      gene_of[feature] = feature % 7 == 3 ? -1 : feature * 11 % 120 % genes;
+    Matrix expected = to_dense(map_columns(stored, gene_of, genes));
+    for (Index i = 0; i < expected.rows; ++i) {
+      const double total = std::accumulate(expected.row(i).begin(), expected.row(i).end(), 1e-30);
+      for (float& value : expected.row(i)) value = std::log1p(1e4 * value / total);
+    }
+    const SparseRows found = download(device_, device_.normalise(stored, {0, gene_of, genes}));
+    EXPECT_TRUE(near(to_dense(found), expected, 1e-6F));
+    EXPECT_EQ(found.entries(),
+              std::ssize(expected.values) - std::ranges::count(expected.values, 0));
+  }
+}
+
+TEST_F(Kernels, MomentsAreSumsByGroupInWholeUnits) {
+  const SparseRows rows{2, {0, 2, 3, 4, 5}, {0, 1, 1, 1, 0}, {0.5F, 2, 3, 9, 0.25F}};
+  const std::vector<std::int32_t> groups{1, 1, -1, 0};
+  constexpr Index kOne = 1 << 24;
+  const auto all = zeros<Index>(device_, 2, 2 * kMoments);
+  const auto sums = zeros<Index>(device_, 2, 2);
+  for (const auto& moments : {all, sums}) device_.add_moments(lend(device_, rows), groups, moments);
+  EXPECT_EQ(download(device_, sums).values, (std::vector<Index>{kOne / 4, 0, kOne / 2, 5 * kOne}));
+  EXPECT_EQ(download(device_, all).values,
+            (std::vector<Index>{kOne / 4, kOne / 16, 1, 0, 0, 0, kOne / 2, kOne / 4, 1, 5 * kOne,
+                                13 * kOne, 2}));
 }
 
 TEST_F(Kernels, PrunedProductKeepsTheLargestEntries) {
@@ -145,8 +181,7 @@ TEST(LinearAlgebra, EigenvectorsAndSolvesSatisfyTheirEquations) {
   for (Index i = 0; i < 36; ++i) scaled.values[i] *= system.values[i % 6];
   EXPECT_TRUE(near(naive_product(a, convert<float>(system.vectors)), scaled));
   const Matrix b = random_matrix(6, 2, 11);
-  const Precise x = solve_positive(convert<double>(a), convert<double>(b));
-  EXPECT_TRUE(near(naive_product(a, convert<float>(x)), b));
+  EXPECT_TRUE(near(solve_positive(a, b), testing::naive_solve(a, b)));
 }
 
 }  // namespace

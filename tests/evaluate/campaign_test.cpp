@@ -12,6 +12,7 @@
 #include "priorgraph/io/fingerprint.hpp"
 #include "priorgraph/parallel/error.hpp"
 #include "priorgraph/parallel/task_farm.hpp"
+#include "priorgraph/parallel/threads.hpp"
 #include "support/support.hpp"
 
 namespace priorgraph::evaluate {
@@ -32,7 +33,7 @@ TEST(TaskFarm, OthersTakeTheTasksWhileOneRankIsBusy) {
   std::vector<Index> tasks(20);
   std::iota(tasks.begin(), tasks.end(), 100);
   std::vector<Index> done;
-  parallel::farm_tasks(world(), tasks, scratch.path(""), [&](Index task) {
+  parallel::farm_tasks(world(), tasks, scratch.path(""), 1, [&](Index task, Index) {
     done.push_back(task);
     if (task == tasks.back()) std::ofstream(scratch.path("last")).put('x');
     while (task == 100 && world().size() > 1 && !std::filesystem::exists(scratch.path("last"))) {
@@ -43,6 +44,23 @@ TEST(TaskFarm, OthersTakeTheTasksWhileOneRankIsBusy) {
   if (world().size() > 1 && world().is_root()) {
     EXPECT_THAT(done, ElementsAre(100));
   }
+}
+
+TEST(TaskFarm, LanesShareTheTasksAndAnErrorInOneReachesAllRanks) {
+  const testing::ScratchFolder scratch;
+  std::vector<Index> tasks(40);
+  std::iota(tasks.begin(), tasks.end(), 0);
+  std::vector<Index> done;
+  parallel::farm_tasks(world(), tasks, scratch.path(""), 3, [&](Index task, Index lane) {
+    const auto held = parallel::lock_libraries();
+    EXPECT_LT(lane, 3);
+    done.push_back(task);
+  });
+  EXPECT_EQ(sorted_over_ranks(done), tasks);
+  const auto fail_late = [](Index task, Index) {
+    if (task == 30) throw InputError("stopped");
+  };
+  EXPECT_THROW(parallel::farm_tasks(world(), tasks, scratch.path(""), 3, fail_late), InputError);
 }
 
 class CampaignTest : public ::testing::Test {

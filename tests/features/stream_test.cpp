@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "priorgraph/compute/array.hpp"
 #include "priorgraph/compute/rows.hpp"
 #include "priorgraph/features/cell_stream.hpp"
 #include "priorgraph/io/h5ad_writer.hpp"
@@ -83,6 +84,12 @@ Matrix streamed(const Cells& cells) {
     all.append_rows(block, {0, block.rows()});
   });
   EXPECT_EQ(all.rows(), cells.count());
+  const auto device = open_device(parallel::Comm::self(), compute::DeviceChoice::kAuto);
+  cells.for_each_block(*device, [&](Index first, const compute::SparseView& block) {
+    SparseRows same{.columns = all.columns};
+    same.append_rows(all, {first, first + block.rows});
+    EXPECT_TRUE(download(*device, block) == same);
+  });
   EXPECT_THAT(all.values, ::testing::Each(::testing::Gt(0)));
   return compute::to_dense(all);
 }
@@ -127,6 +134,24 @@ TEST(Scale, ShowsInCutAndRoundedValuesAndInOneCell) {
   }
   EXPECT_EQ(detect_scale({3, {0, 2}, {0, 1}, {-0.5F, 2}}).scale, Scale::scaled);
   EXPECT_TRUE(detect_scale({3, {0, 2}, {0, 1}, {0.5F, 2.7F}}).base_assumed);
+}
+
+TEST(Scale, ShowsGenesThatWereScaledWithoutCentring) {
+  std::mt19937 random(7);
+  Matrix counts(128, 600);
+  for (Index i = 0; i < 128 * 600; ++i)
+    counts.values[i] = std::poisson_distribution(30.0 / (1 + i % 600))(random);
+  Matrix values = on_scale(counts, Scale::log, 1e4);
+  EXPECT_EQ(detect_scale(rows_of(values, {0, 128}, 600)).scale, Scale::log);
+  for (Index gene = 0; gene < 600; ++gene) {
+    double mean = 0, square = 1e-9;
+    for (Index cell = 0; cell < 128; ++cell) {
+      mean += values(cell, gene) / 128;
+      square += values(cell, gene) * values(cell, gene) / 128;
+    }
+    for (Index cell = 0; cell < 128; ++cell) values(cell, gene) /= std::sqrt(square - mean * mean);
+  }
+  EXPECT_EQ(detect_scale(rows_of(values, {0, 128}, 600)).scale, Scale::scaled);
 }
 
 TEST(Stream, IgnoresBlocksCacheAndHowCellsAreSplitOverFiles) {

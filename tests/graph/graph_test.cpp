@@ -137,7 +137,7 @@ TEST_F(Graphs, FusionMatchesDenseProducts) {
   ASSERT_TRUE(near(collect(a.transition), naive_transition(first, kK), 1e-3F));
   const auto diffuse = [](const Matrix& s, const Matrix& p) {
     const Matrix midway = keep_largest(naive_product(s, p), 2 * kK);
-    return keep_largest(naive_product(midway, compute::transpose(s)), 2 * kK);
+    return naive_product(midway, compute::transpose(s));
   };
   Matrix sum = diffuse(collect(a.transition), collect(b.transition));
   const Matrix other = diffuse(collect(b.transition), collect(a.transition));

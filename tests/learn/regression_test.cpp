@@ -56,7 +56,7 @@ double naive_ridge(const Matrix& x, std::span<const float> y, double penalty, In
     }
   }
   for (Index j = 0; j < x.columns; ++j) system(j, j) += penalty * x.columns;
-  const Precise weights = compute::solve_positive(system, right);
+  const Precise weights = testing::naive_solve(system, right);
   return std::inner_product(query.begin(), query.end(), weights.values.begin(),
                             weights.values.back());
 }

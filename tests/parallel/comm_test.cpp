@@ -1,5 +1,8 @@
 #include "priorgraph/parallel/comm.hpp"
 
+#include <numeric>
+#include <thread>
+
 #include <gtest/gtest.h>
 
 #include "priorgraph/parallel/error.hpp"
@@ -57,6 +60,24 @@ TEST(Threads, RethrowsTheEarliestFailure) {
   } catch (const InputError& error) {
     EXPECT_STREQ(error.what(), "7");
   }
+}
+
+TEST(Threads, WorkRunTogetherFinishesEvenIfTheOtherSideFails) {
+  const int before = thread_count();
+  for (const int threads : {1, 3}) {
+    set_thread_count(threads);
+    std::vector<int> done(1000);
+    std::thread::id first_side;
+    const auto fail = [&] {
+      first_side = std::this_thread::get_id();
+      throw InputError("unreadable");
+    };
+    EXPECT_THROW(run_together(fail, [&] { for_each(1000, [&](Index i) { done[i] = 1; }); }),
+                 InputError);
+    EXPECT_EQ(first_side, std::this_thread::get_id());
+    EXPECT_EQ(std::reduce(done.begin(), done.end()), 1000);
+  }
+  set_thread_count(before);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "priorgraph/compute/linear_algebra.hpp"
 #include "priorgraph/compute/rows.hpp"
+#include "priorgraph/features/projector.hpp"
 #include "priorgraph/parallel/error.hpp"
 #include "priorgraph/priors/channels.hpp"
 #include "priorgraph/priors/ligand_receptor.hpp"

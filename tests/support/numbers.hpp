@@ -46,6 +46,38 @@ inline compute::Matrix naive_product(const compute::Matrix& a, const compute::Ma
   return c;
 }
 
+/// x with a x = b, by Gauss-Jordan elimination, for a positive definite a.
+template <class T>
+compute::Dense<T> naive_solve(compute::Dense<T> a, compute::Dense<T> b) {
+  for (Index pivot = 0; pivot < a.rows; ++pivot) {
+    for (Index i = 0; i < a.rows; ++i) {
+      const T factor = i == pivot ? 0 : a(i, pivot) / a(pivot, pivot);
+      for (Index j = 0; j < a.columns; ++j) a(i, j) -= factor * a(pivot, j);
+      for (Index j = 0; j < b.columns; ++j) b(i, j) -= factor * b(pivot, j);
+    }
+  }
+  for (Index i = 0; i < b.rows; ++i) {
+    for (T& value : b.row(i)) value /= a(i, i);
+  }
+  return b;
+}
+
+/// Stored rows at their worst: unordered, with zeros and with repeated columns.
+inline compute::SparseRows untidy_rows(Index rows, int columns, compute::Key seed) {
+  compute::SparseRows matrix{.columns = columns};
+  for (Index i = 0; i < rows; ++i) {
+    const int length = static_cast<int>(i * 37 % 101);
+    for (int j = 0; j < length; ++j) {
+      const compute::Key key = compute::mix(seed, i, j);
+      const int ordered = j * columns / length;
+      const auto any = static_cast<int>(compute::uniform_below(key, columns));
+      matrix.push(i % 3 == 0 ? ordered : i % 3 == 1 ? columns - 1 - ordered : any, key % 5);
+    }
+    matrix.end_row();
+  }
+  return matrix;
+}
+
 template <class T>
 compute::Dense<T> rows_of(const compute::Dense<T>& matrix, Range rows) {
   compute::Dense<T> part(rows.size(), matrix.columns);

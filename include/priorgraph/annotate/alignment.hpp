@@ -21,11 +21,6 @@ Alignment align(compute::Device& device, const Discriminant& discriminant,
                 const compute::SparseRows& profiles, std::span<const std::int32_t> batches,
                 Index batch_count);
 
-/// (profile - its batch's origin) * loadings, for each row.
-compute::Matrix project_from(compute::Device& device, const compute::SparseRows& profiles,
-                             std::span<const std::int32_t> batches, const compute::Matrix& origins,
-                             const compute::Matrix& loadings);
-
 /// Each batch's shift plus `centre`.
 compute::Matrix origins_at(compute::Matrix shifts, std::span<const float> centre);
 

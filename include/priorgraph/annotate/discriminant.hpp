@@ -17,9 +17,13 @@ struct Discriminant {
   compute::Matrix noise;
   /// For each type, how much of its squared distance from the others is the error of its centroid.
   std::vector<float> uncertainty;
-  /// At least 1. Scores are in units of the distance between typical types, so where many types are
-  /// close relatives they must be stretched by this much to serve as log odds.
+  /// What scores must be stretched by to serve as log odds. They are in units of the distance
+  /// between typical types, so it is high where many are close relatives, and low where none
+  /// separate well.
   float sharpness = 1;
+
+  /// How much closer the types' relatives are than in a reference of a few distinct ones.
+  float closeness() const { return sharpness > 1 ? sharpness : 1; }
 
   /// The plain mean of the centroids.
   std::vector<float> centre() const;

@@ -9,7 +9,7 @@
 
 namespace priorgraph::compute {
 
-/// A contiguous matrix in a device's memory. Copies share that memory.
+/// A matrix in a device's memory. Copies share that memory.
 template <class T>
 struct Array : View<T> {
   std::shared_ptr<void> owner;
@@ -81,13 +81,45 @@ class OnHost : public View<const T> {
   std::shared_ptr<void> owner_;
 };
 
-/// Compressed sparse rows in a device's memory.
-struct SparseArray : SparseView {
-  std::vector<std::shared_ptr<void>> owners;
+/// A matrix that the device writes and the host then takes. On the CPU it is never copied.
+template <class T = float>
+class Result : public View<T> {
+ public:
+  Result(Device& device, Index rows, Index columns) : device_(&device) {
+    if (device.uses_host_memory()) {
+      host_ = {rows, columns};
+      View<T>::operator=({host_.values.data(), rows, columns, columns});
+    } else {
+      const Array<T> array = zeros<T>(device, rows, columns);
+      View<T>::operator=(array);
+      owner_ = array.owner;
+    }
+  }
+  Result(Result&&) noexcept = default;
+  Result& operator=(Result&&) noexcept = default;
+
+  Dense<T> take() && {
+    if (device_->uses_host_memory()) return std::move(host_);
+    const std::shared_ptr<void> freed_on_return = std::move(owner_);
+    return download<T>(*device_, *this);
+  }
+
+ private:
+  Device* device_;
+  Dense<T> host_;
+  std::shared_ptr<void> owner_;
 };
 
 SparseArray lend(Device& device, const SparseRows& host);
 SparseArray upload(Device& device, SparseRows host);
+SparseRows download(Device& device, const SparseView& rows);
+
+/// Rows of one length, whose entries are those of two contiguous arrays.
+SparseArray as_sparse(Device& device, const Array<std::int32_t>& indices,
+                      const Array<float>& values, Index columns);
+
+/// A copy whose rows start on cache lines, for a matrix that many sparse products will read.
+Array<float> aligned_copy(Device& device, In matrix);
 
 /// Products of host matrices, worked out on the device.
 Matrix multiply(Device& device, const Matrix& a, const Matrix& b, Product how = {});

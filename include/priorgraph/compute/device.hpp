@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "priorgraph/compute/normalise.hpp"
 #include "priorgraph/compute/view.hpp"
 #include "priorgraph/parallel/comm.hpp"
 
@@ -66,11 +67,19 @@ class Device {
   /// Either side may be host memory, which is free for reuse when the call returns.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
 
+  /// Takes stored rows from the host, and does what compute::normalise does.
+  virtual SparseArray normalise(SparseRows stored, const Normalisation& how) = 0;
+  /// Adds each row to its group's row of `moments`, which has 1 or kMoments sums for each column;
+  /// see moments.hpp. `groups` is in host memory, and rows of a negative group are skipped.
+  virtual void add_moments(const SparseView& rows, std::span<const std::int32_t> groups,
+                           View<Index> moments) = 0;
+
   virtual void multiply(In a, In b, Out c, Product how) = 0;
   /// c = a * b
   virtual void multiply(const SparseView& a, In b, Out c) = 0;
-  /// The largest entries in each row of a * b, for positive a and b, in no set order. Ties go to
-  /// the lower column, and short rows are padded with the value 0. No row of b repeats a column.
+  /// The largest entries in each row of a * b, for a and b that are not negative, in no set order.
+  /// Ties go to the lower column, and short rows are padded with the value 0. No row of b repeats a
+  /// column.
   virtual void multiply_pruned(const SparseView& a, const SparseView& b, View<std::int32_t> columns,
                                Out values) = 0;
   virtual void search(const Search& search) = 0;

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "priorgraph/compute/matrix.hpp"
+#include "priorgraph/compute/vectorised.hpp"
 #include "priorgraph/parallel/comm.hpp"
 
 /// Small problems and sums over cells, on the host and in double precision. Rounded to float, such
@@ -10,15 +11,6 @@
 namespace priorgraph::compute {
 
 using Precise = Dense<double>;
-
-/// For host loops that the compiler should vectorise for each kind of processor.
-#if defined(__x86_64__) && !defined(__clang__)
-#define PRIORGRAPH_VECTORISED                                                             \
-  __attribute__((target_clones("avx512f", "avx2", "default"), optimize("vect-cost-model=" \
-                                                                       "dynamic")))
-#else
-#define PRIORGRAPH_VECTORISED
-#endif
 
 template <class To, class From>
 Dense<To> convert(const Dense<From>& from) {
@@ -40,9 +32,7 @@ struct Eigensystem {
 };
 Eigensystem symmetric_eigen(Precise symmetric);
 
-/// x with a x = b, for a symmetric positive definite a.
-Precise solve_positive(Precise a, Precise b);
-/// In single precision, for well-conditioned systems.
+/// x with a x = b, for a symmetric positive definite and well-conditioned a.
 Matrix solve_positive(Matrix a, Matrix b);
 Matrix inverse_positive(Matrix a);
 

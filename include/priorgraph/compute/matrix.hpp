@@ -58,6 +58,10 @@ struct Sparse {
     return std::span(values).subspan(offsets[i], offsets[i + 1] - offsets[i]);
   }
 
+  void reserve(Index entry_count) {
+    indices.reserve(entry_count);
+    values.reserve(entry_count);
+  }
   /// Adds an entry to the row being built.
   void push(Column column, float value) {
     indices.push_back(column);

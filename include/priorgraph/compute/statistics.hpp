@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -7,6 +8,9 @@
 
 /// Statistics of values with gaps. NaN stands for a value that was not measured.
 namespace priorgraph::compute {
+
+/// Ascending, and far quicker than std::sort.
+void sort_keys(std::span<std::uint64_t> keys);
 
 /// The positions of the measured values, ascending.
 std::vector<Index> measured_positions(std::span<const float> values);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <vector>
 
 #include "priorgraph/parallel/range.hpp"
 
@@ -9,6 +11,8 @@
 #else
 #define PRIORGRAPH_HOST_DEVICE
 #endif
+// Always inlined, so that it is compiled with its caller's instruction set and rounding rules.
+#define PRIORGRAPH_INLINE PRIORGRAPH_HOST_DEVICE inline __attribute__((always_inline))
 
 namespace priorgraph::compute {
 
@@ -39,6 +43,11 @@ struct SparseView {
   const Index* offsets = nullptr;
   const std::int32_t* indices = nullptr;
   const float* values = nullptr;
+};
+
+/// Compressed sparse rows in a device's memory. Copies share that memory.
+struct SparseArray : SparseView {
+  std::vector<std::shared_ptr<void>> owners;
 };
 
 }  // namespace priorgraph::compute

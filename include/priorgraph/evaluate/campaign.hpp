@@ -27,7 +27,7 @@ struct CampaignOptions {
 /// finished, so that a killed run resumes and several jobs can share the work.
 class Campaign {
  public:
-  /// The device, and so its communicator, belongs to this rank alone. The log times the task's
+  /// The device, and so its communicator, belongs to this task alone. The log times the task's
   /// stages and does not speak.
   using Task = std::function<io::Parts(Index task, compute::Device& device, parallel::Log& log)>;
 
@@ -35,7 +35,10 @@ class Campaign {
 
   /// Hands the unfinished ones of `count` tasks to ranks as they become free. Returns whether this
   /// run should go on to write the results, which a shard does not. Collective.
-  bool run(Index count, const Task& task, parallel::Log& log) const;
+  ///
+  /// Tasks that read no file may let a rank run up to `most_at_once` of them, on a thread each. On
+  /// a GPU each then has its own stream, so that their small kernels fill it together.
+  bool run(Index count, const Task& task, parallel::Log& log, Index most_at_once = 1) const;
   /// Rank-local.
   io::Parts result(Index task) const;
   /// Removes what was kept, once the results are in place. Collective.
@@ -44,6 +47,8 @@ class Campaign {
  private:
   std::filesystem::path file_of(Index task) const;
   std::vector<Index> unfinished(Index count, parallel::Log& log) const;
+  void farm(std::span<const Index> tasks, const Task& task, Index most_at_once,
+            parallel::Log& log) const;
   void keep(Index task, const io::Parts& result) const;
 
   parallel::Comm comm_;

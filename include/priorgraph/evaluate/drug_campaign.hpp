@@ -40,6 +40,8 @@ class DrugTasks {
             const std::vector<DrugTrial>& trials);
 
   Index count() const { return first_tasks_.back(); }
+  /// How many folds a rank can hold at once in about 4 GB.
+  Index most_at_once() const;
   /// Refits the model and the baselines on one fold's training samples.
   io::Parts operator()(Index task, compute::Device& device, parallel::Log& log) const;
   /// Joins a trial's finished folds. Rank-local.

@@ -8,10 +8,10 @@
 namespace priorgraph::features {
 
 struct StreamOptions {
-  /// Normalised blocks are kept up to this size, so that a small input is inflated only once.
+  /// An input of up to this size is kept, so that it is inflated and normalised only once.
   Index cache_bytes = Index{128} << 20;
   /// Roughly the number of stored values in a block.
-  Index block_entries = Index{1} << 22;
+  Index block_entries = Index{1} << 20;
 };
 
 /// This rank's cells of `datasets` (see own_cells), normalised over `shared`, which must have been

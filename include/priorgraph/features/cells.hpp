@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "priorgraph/compute/matrix.hpp"
+#include "priorgraph/compute/device.hpp"
 
 namespace priorgraph::features {
 
@@ -18,13 +18,25 @@ class Cells {
  public:
   /// Receives rows [first, first + block.rows()) of this rank.
   using Visitor = std::function<void(Index first, const compute::SparseRows& block)>;
+  using DeviceVisitor = std::function<void(Index first, const compute::SparseView& block)>;
+
+  /// Some rows: normalised already, or else as stored.
+  struct Block {
+    std::shared_ptr<const compute::SparseRows> normalised;
+    compute::SparseRows stored;
+    compute::Normalisation how;
+
+    /// The first few of `rows`, from `all`, which starts at `first_row` and holds every one.
+    static Block from_normalised(std::shared_ptr<const compute::SparseRows> all, Index first_row,
+                                 std::span<const Index> rows);
+  };
 
   /// Where the rows come from.
   class Stream {
    public:
     virtual ~Stream() = default;
-    /// Visits the ascending `rows` of the stream, numbered from 0, in blocks of bounded size.
-    virtual void visit(std::span<const Index> rows, const Visitor& visitor) const = 0;
+    /// One or more of these ascending rows of the stream, from the first on. Main thread only.
+    virtual Block read_first(std::span<const Index> rows) const = 0;
   };
 
   Cells(std::shared_ptr<const Stream> stream, std::vector<std::string> genes,
@@ -37,24 +49,35 @@ class Cells {
   /// Each cell's position in the input, counted over all ranks and files.
   const std::vector<Index>& ids() const { return ids_; }
   /// Upper-case and sorted, so that a file's gene order decides nothing.
-  const std::vector<std::string>& genes() const { return genes_; }
+  const std::vector<std::string>& genes() const { return *genes_; }
 
-  /// Rank-local, on the main thread. Wrap it in Comm::agree, as reading can fail on one rank.
+  /// These three are rank-local; wrap them in Comm::agree, as reading can fail on one rank. The
+  /// main thread reads the next block while another may run the visitor, which must not use MPI or
+  /// HDF5.
   void for_each_block(const Visitor& visitor) const;
+  /// The device normalises the blocks, and they stay there.
+  void for_each_block(compute::Device& device, const DeviceVisitor& visitor) const;
+  /// All of them in memory; for bounded samples only.
+  compute::SparseRows read() const;
+
   /// The cells at these ascending local rows.
   Cells subset(std::span<const Index> rows) const;
 
  private:
+  void read_ahead(const std::function<void(Index first, Block)>& use) const;
+
   std::shared_ptr<const Stream> stream_;
-  std::vector<std::string> genes_;
+  std::shared_ptr<const std::vector<std::string>> genes_;
   std::vector<Index> ids_;
   std::vector<Index> rows_;
 };
 
 /// Restricts normalised rows to the genes whose entry in `new_gene` is not negative, and
 /// normalises them again over those.
-compute::SparseRows restrict_genes(const compute::SparseRows& rows,
-                                   std::span<const std::int32_t> new_gene, Index genes);
+inline compute::SparseRows restrict_genes(compute::SparseRows rows,
+                                          std::span<const std::int32_t> new_gene, Index genes) {
+  return compute::normalise(std::move(rows), {1, new_gene, genes});
+}
 
 /// A column of text values, as numbers.
 struct Factor {

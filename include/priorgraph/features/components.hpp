@@ -17,9 +17,6 @@ struct Projection {
   std::vector<double> squares;
 };
 
-compute::Matrix project(compute::Device& device, const compute::SparseRows& rows,
-                        const Projection& projection);
-
 /// The leading principal components of all ranks' rows, by randomised subspace iteration (Halko,
 /// Martinsson and Tropp 2011). Components beyond the data's rank are zero. Collective.
 ///

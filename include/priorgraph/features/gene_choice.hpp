@@ -15,8 +15,8 @@ struct Contrast {
 
 /// How much each gene should count, from 0 (not at all) to 1.
 ///
-/// About a thousand genes count: those that vary more than others of their mean and do so between
-/// types, and those that part each type from the types most like it. The weight fades towards the
+/// A thousand genes count, which vary more than others of their mean and do so between
+/// types; so do those that part each type from the types most like it. The weight fades towards the
 /// cut, so that it matters little where the cut falls.
 std::vector<float> gene_relevance(const TypeStatistics& statistics);
 

@@ -3,8 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "priorgraph/compute/matrix.hpp"
-#include "priorgraph/parallel/comm.hpp"
+#include "priorgraph/compute/device.hpp"
 
 /// A cell's profile is the fourth root of its expression on the chosen genes, each gene scaled, at
 /// a fixed length. The root tames platform effects as a log does, but the cell's total cancels, so
@@ -22,32 +21,20 @@ struct ProfileGenes {
 
 /// Scales each relevant gene by its relevance, and down by its variance within types among
 /// labelled, normalised `cells`. Collective.
-ProfileGenes fit_profile_genes(const parallel::Comm& comm, const std::vector<float>& relevance,
-                               const compute::SparseRows& cells,
+ProfileGenes fit_profile_genes(compute::Device& device, const std::vector<float>& relevance,
+                               const compute::SparseView& cells,
                                std::span<const std::int32_t> labels, Index types);
 
+/// How many of the genes each normalised cell expresses.
+std::vector<Index> count_profile_genes(compute::Device& device, const compute::SparseView& cells,
+                                       const ProfileGenes& genes);
+
 /// From normalised cells. A cell with none of the genes gets an empty row.
-compute::SparseRows to_profiles(const compute::SparseRows& cells, const ProfileGenes& genes);
-
-/// Multiplies a row by a scale for each column, and brings it to the length of a profile.
-void rescale_profile(compute::SparseRows& profiles, Index row, std::span<const float> scales);
-
-/// Sums of rows by group, on this rank until they are averaged.
-class GroupMeans {
- public:
-  GroupMeans(Index groups, Index columns) : sums_(groups, columns), rows_(groups) {}
-
-  void add(const compute::SparseRows& rows, std::span<const std::int32_t> groups);
-  /// Groups by columns; zeros for an empty group. Collective.
-  compute::Matrix over_all_ranks(const parallel::Comm& comm) &&;
-
- private:
-  compute::Dense<double> sums_;
-  std::vector<Index> rows_;
-};
-
-/// GroupMeans of one block. Collective.
-compute::Matrix group_means(const parallel::Comm& comm, const compute::SparseRows& rows,
-                            std::span<const std::int32_t> groups, Index group_count);
+compute::SparseArray to_profiles(compute::Device& device, const compute::SparseView& cells,
+                                 const ProfileGenes& genes);
+/// With each cell's batch's row of `scales` in place of the genes' own.
+compute::SparseArray to_profiles(compute::Device& device, const compute::SparseView& cells,
+                                 const ProfileGenes& genes, const compute::Matrix& scales,
+                                 std::span<const std::int32_t> batches);
 
 }  // namespace priorgraph::features

@@ -3,15 +3,14 @@
 #include <span>
 #include <vector>
 
-#include "priorgraph/compute/matrix.hpp"
+#include "priorgraph/compute/device.hpp"
 #include "priorgraph/compute/random.hpp"
-#include "priorgraph/parallel/comm.hpp"
 
 namespace priorgraph::features {
 
 /// A key for each cell, drawn from which genes it expresses, and which of them strongly. It does
 /// not depend on the cell's name or place, nor on how its file was normalised.
-void write_cell_keys(const compute::SparseRows& block, std::span<compute::Key> keys);
+std::vector<compute::Key> cell_keys(compute::Device& device, const compute::SparseView& cells);
 
 /// This rank's rows of a sample of at most `total` cells. Small groups enter whole and the others
 /// in equal numbers, by lowest key. Cells of a negative group are left out. Collective.

@@ -5,7 +5,6 @@
 
 #include "priorgraph/compute/random.hpp"
 #include "priorgraph/features/cells.hpp"
-#include "priorgraph/parallel/comm.hpp"
 #include "priorgraph/parallel/log.hpp"
 
 namespace priorgraph::features {
@@ -27,7 +26,7 @@ struct Survey {
 };
 
 /// Cells with a negative label are left out of the statistics. Collective.
-Survey survey_cells(const parallel::Comm& comm, const Cells& cells,
+Survey survey_cells(compute::Device& device, const Cells& cells,
                     std::span<const std::int32_t> labels, Index types, parallel::Log& log);
 
 }  // namespace priorgraph::features

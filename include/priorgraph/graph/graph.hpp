@@ -29,6 +29,9 @@ using Edges = compute::Sparse<Index>;
 /// Keeps the order of each row's entries.
 Graph make_graph(const parallel::Partition& vertices, Edges edges);
 
+/// The way back: adds the rows of `graph` to `edges`.
+void append_edges(const Graph& graph, Edges& edges);
+
 /// Fetches the rows of other ranks' vertices `wanted` (ascending), and puts them after this rank's.
 /// Nothing if this rank wants none, as `graph` then serves. Collective.
 std::optional<Graph> with_rows_of(const Graph& graph, std::span<const Index> wanted);

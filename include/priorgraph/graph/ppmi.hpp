@@ -15,8 +15,8 @@ struct WalkOptions {
   int steps = 2;
 };
 
-/// How often the random walks from each vertex stop at each other one. No row of `adjacency` may
-/// be empty. Collective.
+/// Where the random walks from each vertex stop, as an entry of 1 for each stop. No row of
+/// `adjacency` may be empty. Collective.
 Edges count_walks(compute::Device& device, const Graph& adjacency,
                   std::span<const compute::Key> keys, compute::Key seed,
                   const WalkOptions& options);

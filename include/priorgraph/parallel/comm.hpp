@@ -18,7 +18,8 @@ namespace priorgraph::parallel {
 void check_mpi(int status);
 
 /// A communicator, cheap to copy. All members but the accessors are collective, and must be called
-/// from the main thread. Element types must be trivially copyable; sizes may exceed 2 GiB.
+/// from the main thread, unless there is one rank. Element types must be trivially copyable; sizes
+/// may exceed 2 GiB.
 class Comm {
  public:
   /// Borrows `handle`.

@@ -9,7 +9,7 @@
 
 namespace priorgraph::parallel {
 
-/// What a run tells its user on standard error, and keeps for run.json. Main thread only.
+/// What a run tells its user on standard error, and keeps for run.json. One thread at a time.
 class Log {
  public:
   using Clock = std::chrono::steady_clock;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 
 #include "priorgraph/parallel/range.hpp"
 
@@ -16,5 +17,12 @@ void for_blocks(Index count, Index grain, const std::function<void(Range)>& work
 
 /// for_blocks, for items that are each worth a task.
 void for_each(Index count, const std::function<void(Index)>& work);
+
+/// Runs `here` on the calling thread while the others start on `anywhere`; both may use for_blocks.
+/// On one thread `anywhere` goes first, and so its error is the one that is rethrown.
+void run_together(const std::function<void()>& here, const std::function<void()>& anywhere);
+
+/// Held around calls to PETSc, HDF5 or MPI that tasks on several threads may make.
+std::unique_lock<std::recursive_mutex> lock_libraries();
 
 }  // namespace priorgraph::parallel

@@ -30,6 +30,9 @@ SetScorer make_scorer(const GeneSets& sets, const features::GeneNames& genes,
 std::vector<std::int32_t> tie_order(const std::vector<std::string>& genes);
 
 /// Each cell's weights. Genes that are not above zero score nothing.
+compute::SparseArray rank_weights(compute::Device& device, const compute::SparseView& cells,
+                                  const std::int32_t* tie_order);
+/// The same, from and to the host.
 compute::SparseRows rank_weights(compute::Device& device, const compute::SparseRows& cells,
                                  const std::vector<std::int32_t>& tie_order);
 

@@ -13,7 +13,9 @@ constexpr Index kBlockRows = 384;
 
 void gemm(In a, In b, Out c, Product how) {
   constexpr Index kNarrow = 128;
-  if (c.columns <= kNarrow) return multiply_narrow(a, b, c, how);
+  constexpr Index kFewTerms = 512;
+  if (c.columns <= kNarrow || (how.transpose_a ? a.rows : a.columns) <= kFewTerms)
+    return multiply_narrow(a, b, c, how);
   const auto lead = [](Index stride) { return static_cast<int>(std::max<Index>(stride, 1)); };
   cblas_sgemm(CblasRowMajor, how.transpose_a ? CblasTrans : CblasNoTrans,
               how.transpose_b ? CblasTrans : CblasNoTrans, c.rows, c.columns,

@@ -4,6 +4,7 @@
 #include <cblas.h>
 
 #include "cpu/kernels.hpp"
+#include "priorgraph/compute/array.hpp"
 
 // Only threaded builds of OpenBLAS have it.
 extern "C" [[gnu::weak]] int blas_thread_shutdown_();
@@ -46,6 +47,13 @@ class CpuDevice final : public Device {
     if (bytes > 0) std::memcpy(to, from, bytes);
   }
 
+  SparseArray normalise(SparseRows stored, const Normalisation& how) override {
+    return upload(*this, compute::normalise(std::move(stored), how));
+  }
+  void add_moments(const SparseView& rows, std::span<const std::int32_t> groups,
+                   View<Index> moments) override {
+    cpu::add_moments(rows, groups, moments);
+  }
   void multiply(In a, In b, Out c, Product how) override { cpu::multiply(a, b, c, how); }
   void multiply(const SparseView& a, In b, Out c) override { cpu::multiply(a, b, c); }
   void multiply_pruned(const SparseView& a, const SparseView& b, View<std::int32_t> columns,

@@ -17,6 +17,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using Tag = hn::CappedTag<float, 16>;
 constexpr Index kLanes = hn::MaxLanes(Tag());
+constexpr Index kPanel = 2 * kLanes;
 constexpr int kRows = kLanes == 16 ? 8 : 6;
 
 // The left factor, read in place either way round.
@@ -29,14 +30,18 @@ struct Left {
 HWY_INLINE void store(hn::Vec<Tag> sum, Product how, float* out, Index count) {
   const Tag tag;
   sum = hn::Mul(sum, hn::Set(tag, how.scale));
+  if (count >= kLanes) {
+    if (how.keep != 0) sum = hn::MulAdd(hn::Set(tag, how.keep), hn::LoadU(tag, out), sum);
+    return hn::StoreU(sum, tag, out);
+  }
 #if HWY_MEM_OPS_MIGHT_FAULT
   HWY_ALIGN float lanes[kLanes];
   hn::Store(sum, tag, lanes);
-  for (Index j = 0; j < std::min(count, kLanes); ++j) {
+  for (Index j = 0; j < count; ++j) {
     out[j] = lanes[j] + (how.keep == 0 ? 0 : how.keep * out[j]);
   }
 #else
-  const auto within = hn::FirstN(tag, std::min(count, kLanes));
+  const auto within = hn::FirstN(tag, count);
   if (how.keep != 0)
     sum = hn::MulAdd(hn::Set(tag, how.keep), hn::MaskedLoad(within, tag, out), sum);
   hn::BlendedStore(sum, within, tag, out);
@@ -45,7 +50,7 @@ HWY_INLINE void store(hn::Vec<Tag> sum, Product how, float* out, Index count) {
 
 // kRows rows of c by kVectors vectors. Rows past the end repeat the last one, and are not stored.
 template <int kVectors>
-HWY_INLINE void tile(Left a, In b, Out c, Product how, Index row, Index column) {
+HWY_INLINE void tile(Left a, In panel, Out c, Product how, Index row, Index column) {
   const Tag tag;
   hn::Vec<Tag> sums[kRows * kVectors];
   const float* left[kRows];
@@ -54,11 +59,11 @@ HWY_INLINE void tile(Left a, In b, Out c, Product how, Index row, Index column) 
     sums[i] = hn::Zero(tag);
     left[i / kVectors] = a.data + std::min(row + i / kVectors, c.rows - 1) * a.row_step;
   }
-  for (Index k = 0; k < b.rows; ++k) {
+  for (Index k = 0; k < panel.rows; ++k) {
     HWY_UNROLL(16)
     for (int i = 0; i < kRows * kVectors; ++i) {
       sums[i] = hn::MulAdd(hn::Set(tag, left[i / kVectors][k * a.inner_step]),
-                           hn::LoadU(tag, b[k] + column + i % kVectors * kLanes), sums[i]);
+                           hn::Load(tag, panel.data + k * kPanel + i % kVectors * kLanes), sums[i]);
     }
   }
   HWY_UNROLL(16)
@@ -69,28 +74,37 @@ HWY_INLINE void tile(Left a, In b, Out c, Product how, Index row, Index column) 
   }
 }
 
-// b the right way round, with rows that can be read in whole vectors.
-In padded(In b, bool transpose, Index columns, std::vector<float>& memory) {
-  if (!transpose && columns % kLanes == 0) return b;
-  const Index rows = transpose ? b.columns : b.rows;
-  const Index stride = (columns + kLanes - 1) / kLanes * kLanes;
-  memory.assign(rows * stride, 0.F);
-  for (Index i = 0; i < rows; ++i) {
-    for (Index j = 0; j < columns; ++j) memory[i * stride + j] = transpose ? b[j][i] : b[i][j];
+// Some columns of b, the right way round and in whole vectors. The rest of the panel stays finite.
+HWY_INLINE void pack(In b, bool transpose, Range columns, Out panel) {
+  const Tag tag;
+  for (Index k = 0; k < panel.rows; ++k) {
+    if (transpose) {
+      for (Index j = 0; j < columns.size(); ++j) panel[k][j] = b[columns.begin + j][k];
+      continue;
+    }
+    Index j = 0;
+    for (; j + kLanes <= columns.size(); j += kLanes)
+      hn::Store(hn::LoadU(tag, b[k] + columns.begin + j), tag, panel[k] + j);
+    for (; j < columns.size(); ++j) panel[k][j] = b[k][columns.begin + j];
   }
-  return {memory.data(), rows, columns, stride};
 }
 
 HWY_FLATTEN void multiply_tiles(In a, In b, Out c, Product how) {
-  std::vector<float> memory;
-  b = padded(b, how.transpose_b, c.columns, memory);
+  struct alignas(kLanes * sizeof(float)) PanelRow {
+    float values[kPanel];
+  };
+  const Index terms = how.transpose_b ? b.columns : b.rows;
+  thread_local std::vector<PanelRow> memory;
+  memory.assign(terms + 1, {});
+  const Out panel{memory[0].values, terms, kPanel, kPanel};
   const Left left{a.data, how.transpose_a ? 1 : a.stride, how.transpose_a ? a.stride : 1};
-  for (Index column = 0; column < c.columns; column += 2 * kLanes) {
+  for (Index column = 0; column < c.columns; column += kPanel) {
+    pack(b, how.transpose_b, {column, std::min(column + kPanel, c.columns)}, panel);
     for (Index row = 0; row < c.rows; row += kRows) {
       if (c.columns - column > kLanes) {
-        tile<2>(left, b, c, how, row, column);
+        tile<2>(left, panel, c, how, row, column);
       } else {
-        tile<1>(left, b, c, how, row, column);
+        tile<1>(left, panel, c, how, row, column);
       }
     }
   }

@@ -15,10 +15,20 @@ HWY_BEFORE_NAMESPACE();
 namespace priorgraph::compute::cpu::HWY_NAMESPACE {
 
 struct OneThread {
+  static constexpr bool kAlone = true;
+
   static int first() { return 0; }
   static int step() { return 1; }
-  static float sum(float value) { return value; }
+  template <class T>
+  static T sum(T value) {
+    return value;
+  }
   static float max(float value) { return value; }
+  static Index slot(bool wanted, Index& next) {
+    next += static_cast<Index>(wanted);
+    return next - static_cast<Index>(wanted);
+  }
+  static void meet() {}
 };
 
 // By value, so that the compiler knows that no store changes the kernel's own fields.

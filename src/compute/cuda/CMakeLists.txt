@@ -34,6 +34,9 @@ set_target_properties(priorgraph_cuda_kernels PROPERTIES EXPORT_COMPILE_COMMANDS
 target_compile_options(priorgraph_cuda_kernels PRIVATE --Werror=cross-execution-space-call
                                                        --diag-suppress=554)
 
+# See series.hpp.
+set_source_files_properties(normalise.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
+
 file(GLOB host_sources CONFIGURE_DEPENDS *.cpp)
 add_library(priorgraph_cuda MODULE ${host_sources} $<TARGET_OBJECTS:priorgraph_cuda_kernels>)
 set_target_properties(priorgraph_cuda PROPERTIES

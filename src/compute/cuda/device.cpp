@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "dense_product.hpp"
 #include "group.hpp"
@@ -15,6 +16,9 @@ namespace {
 // Enough warps to fill the largest GPUs, unless their hash tables would take over 512 MiB.
 constexpr Index kMostTables = 8192;
 constexpr Index kMostSlots = Index{1} << 26;
+
+// 128 MiB, for 1,600 warps at 20,000 genes.
+constexpr Index kMostNotes = Index{1} << 25;
 
 int gpu_of(int local_rank) {
   int count = 0;
@@ -61,6 +65,34 @@ class CudaDevice final : public Gpu {
     if (group_) wait();
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_->get()));
     wait();
+  }
+
+  SparseArray normalise(SparseRows stored, const Normalisation& how) override {
+    const Index rows = stored.rows();
+    const auto offsets = upload(*this, std::move(stored.offsets));
+    const auto indices = upload(*this, std::move(stored.indices));
+    const auto values = upload(*this, std::move(stored.values));
+    const StoredRows loose{rows, offsets.data, indices.data, values.data};
+    const Index warps = std::min(rows, kMostNotes / (how.genes + 1) + 1);
+    const auto lengths = zeros<Index>(*this, rows + 1, 1);
+    cuda::normalise(stream_->get(), loose,
+                    lend(*this, how.gene_of_feature.data(), how.gene_of_feature.size(), 1).data,
+                    static_cast<float>(how.log_of_base),
+                    zeros<std::int32_t>(*this, warps, how.genes), lengths.data + 1);
+
+    std::vector<Index> starts = download(*this, lengths).values;
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    const auto new_offsets = upload(*this, starts);
+    const auto genes = zeros<std::int32_t>(*this, starts.back(), 1);
+    const auto logs = zeros(*this, starts.back(), 1);
+    pack(stream_->get(), loose, {rows, new_offsets.data, genes.data, logs.data});
+    return {{rows, how.genes, starts.back(), new_offsets.data, genes.data, logs.data},
+            {new_offsets.owner, genes.owner, logs.owner}};
+  }
+
+  void add_moments(const SparseView& rows, std::span<const std::int32_t> groups,
+                   View<Index> moments) override {
+    cuda::add_moments(stream_->get(), rows, lend(*this, groups.data(), rows.rows, 1).data, moments);
   }
 
   void multiply(In a, In b, Out c, Product how) override { dense_.multiply(a, b, c, how); }

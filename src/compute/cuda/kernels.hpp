@@ -15,6 +15,23 @@ namespace priorgraph::compute::cuda {
 void run(cudaStream_t stream, Index rows, const kernel::Any& kernel);
 void multiply(cudaStream_t stream, const SparseView& a, In b, Out c);
 
+void add_moments(cudaStream_t stream, const SparseView& rows, const std::int32_t* groups,
+                 View<Index> moments);
+
+/// Sparse rows whose entries may be changed.
+struct StoredRows {
+  Index rows;
+  const Index* offsets;
+  std::int32_t* indices;
+  float* values;
+};
+/// In place; an entry that is dropped gets the index -1. Each warp works in one row of `notes`,
+/// which has a zero for each gene.
+void normalise(cudaStream_t stream, StoredRows rows, const std::int32_t* gene_of_feature,
+               float log_of_base, View<std::int32_t> notes, Index* lengths);
+/// Copies the entries that were not dropped.
+void pack(cudaStream_t stream, StoredRows from, StoredRows to);
+
 /// Raises `slots` to the size of hash table that the fullest row of a * b needs.
 void count_slots(cudaStream_t stream, const SparseView& a, const SparseView& b, long long* slots);
 /// Each warp keeps its hash table in one row of both.

@@ -6,9 +6,16 @@ namespace priorgraph::compute::cuda {
 namespace {
 
 struct Warp {
+  static constexpr bool kAlone = false;
+
   __device__ int first() const { return lane(); }
   __device__ int step() const { return kLanes; }
-  __device__ float sum(float value) const { return warp_sum(value); }
+  __device__ Index slot(bool wanted, Index& next) const { return warp_slot(wanted, next); }
+  __device__ void meet() const { __syncwarp(); }
+  template <class T>
+  __device__ T sum(T value) const {
+    return warp_sum(value);
+  }
   __device__ float max(float value) const {
     return over_warp(value, [](float a, float b) { return fmaxf(a, b); });
   }

@@ -28,6 +28,14 @@ __device__ T warp_sum(T value) {
   return over_warp(value, [](T a, T b) { return a + b; });
 }
 
+/// Deals the places from `next` on to the lanes that want one, in order. Called by the whole warp.
+__device__ inline Index warp_slot(bool wanted, Index& next) {
+  const unsigned wanting = __ballot_sync(kAllLanes, wanted);
+  const Index slot = next + __popc(wanting & ((1U << lane()) - 1));
+  next += __popc(wanting);
+  return slot;
+}
+
 /// Starts at least this many threads, in whole warps.
 template <class... Parameters, class... Arguments>
 void launch(cudaStream_t stream, Index threads, void (*kernel)(Parameters...),
