@@ -74,8 +74,12 @@ std::int32_t largest(std::span<const float> values) {
 Matrix combine(const Matrix& probabilities, Matrix scores, const Discriminant& discriminant,
                const ModelOptions& options) {
   const float weight = options.discriminant_weight * discriminant.closeness();
-  // Where held-out cells barely tell the types apart, both experts have learned mostly noise.
-  const float temper = std::min(1.F, 2 * discriminant.sharpness);
+  // Where held-out cells barely tell the types apart, both experts have learned mostly noise. Even
+  // noise shows some sharpness, as the genes were chosen on both halves of the reference.
+  constexpr float kOfNoise = 0.05F;
+  constexpr float kOfDistinctTypes = 0.45F;
+  const float temper =
+      std::clamp((discriminant.sharpness - kOfNoise) / (kOfDistinctTypes - kOfNoise), 0.01F, 1.F);
   parallel::for_blocks(std::ssize(scores.values), 1 << 14, [&](Range range) {
     for (Index i = range.begin; i < range.end; ++i) {
       scores.values[i] =
