@@ -1,4 +1,4 @@
-"""The svm and bayes methods: accuracy on the pairs, stress tests, textbook markers and speed."""
+"""The svm and bayes methods: accuracy on the pairs, stress tests, textbook markers and memory."""
 
 import json
 import tempfile
@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 from harness import LABELS, Argument, PublicData, annotate, parser, priorgraph
 from pairs import score_pair
-from speed import compare
 
 METHODS = ["svm", "bayes"]
 STRESSES = {
@@ -73,15 +72,6 @@ def markers(data: PublicData, flags: list[Argument]) -> pd.DataFrame:
     return pd.concat(found)
 
 
-def speed(data: PublicData, flags: list[Argument]) -> pd.DataFrame:
-    """pbmc_3k to pbmc_zheng_sorted, as whole processes."""
-    files = data.cells("pbmc_3k"), data.cells("pbmc_zheng_sorted")
-    svm = compare(*files, ["--method", "svm", *flags], ["SingleR", "CellTypist"], repeats=1)
-    bayes = compare(*files, ["--method", "bayes", *flags], [], repeats=1)
-    table = pd.concat([bayes.rename({"priorgraph": "bayes"}), svm.rename({"priorgraph": "svm"})])
-    return table.drop(columns="times_ours")
-
-
 def million(_: PublicData, flags: list[Argument]) -> pd.DataFrame:
     """A million simulated cells as both reference and query. Takes minutes and 8 GB of disk."""
     costs = {}
@@ -94,7 +84,7 @@ def million(_: PublicData, flags: list[Argument]) -> pd.DataFrame:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (pairs, stress, markers, speed, million)}
+    parts = {part.__name__: part for part in (pairs, stress, markers, million)}
     options = parser(f"{__doc__} Other flags go to priorgraph.")
     options.add_argument("--parts", nargs="+", choices=parts, default=[*parts][:-1])
     given, flags = options.parse_known_args()

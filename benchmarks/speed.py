@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -30,11 +31,17 @@ from speed_plot import plot_costs
 OURS, OURS_SAVED = "priorgraph", "priorgraph (saved)"
 SAVED_PEERS = {"CellTypist (saved)": "apply", "CellTypist (saved, voting)": "vote"}
 TOOLS = [OURS, *PEERS, OURS_SAVED, *SAVED_PEERS]
-TIMED_PEERS = [peer for peer in PEERS if peer != "scANVI"]
 # Saved models come from a reference of at most this size, whatever the query's.
 SAVED_REFERENCE_CELLS = 5_000
-CASES = [
+# scANVI takes counts, and minutes even for these, so it is run on no others.
+SCANVI_CASES = [
     "pbmc_3k:pbmc_zheng_sorted",
+    "pbmc_kang_ctrl:pbmc_3k",
+    "pancreas_baron:pancreas_segerstolpe",
+    "pancreas_baron_human_small:pancreas_baron_mouse_small",
+]
+CASES = [
+    *SCANVI_CASES,
     *(f"{cells}x{types}" for cells in (200, 5_000, 50_000, 500_000) for types in (5, 300)),
 ]
 Result = tuple[pd.DataFrame, Cost]
@@ -117,7 +124,7 @@ def main() -> None:
     options.add_argument("--cases", nargs="+", default=CASES, help=make_case.__doc__)
     options.add_argument("--reference", help="with --query: one public pair")
     options.add_argument("--query")
-    options.add_argument("--peers", nargs="*", choices=TOOLS, default=[*TIMED_PEERS, *SAVED_PEERS])
+    options.add_argument("--peers", nargs="*", choices=TOOLS, default=TOOLS)
     options.add_argument("--repeats", type=int, default=3)
     options.add_argument("--timeout", type=float, default=1800, help="seconds for each peer")
     options.add_argument(
@@ -142,13 +149,15 @@ def main() -> None:
         for name in given.cases:
             case = make_case(name, given.data, folder, flags)
             for tool in tools:
+                if tool == "scANVI" and name not in SCANVI_CASES:
+                    continue
                 if tool in (OURS, OURS_SAVED) or (name, tool) not in rows:
                     run = runner(tool, case, folder, given.timeout)
                     figures = measured(run, case, given.repeats)
                     rows[name, tool] = {"case": name, "tool": tool, **figures}
                     table = pd.DataFrame(rows.values(), columns=columns)
                     table.to_csv(kept, sep="\t", index=False)
-        shown = [rows[name, tool] for name in given.cases for tool in tools]
+        shown = [rows[key] for key in product(given.cases, tools) if key in rows]
         table = with_ratios(pd.DataFrame(shown, columns=columns))
         print(table.round(3).to_string(index=False, na_rep=""))
         if given.plot:

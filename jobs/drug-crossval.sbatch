@@ -4,7 +4,7 @@
 #
 #   sbatch jobs/drug-crossval.sbatch --expression FILE --response TABLE --folds loo --output DIR
 #
-# For GPUs, give sbatch --gpus-per-node; ranks share them.
+# For GPUs, give sbatch --gpus-per-node; ranks share them, and run a fold for each CPU.
 #SBATCH --job-name=drug-crossval
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=2

@@ -132,7 +132,7 @@ class PartPredictor {
     std::vector<std::int32_t> best(rows.size());
     std::vector<float> confidence(rows.size());
     for (Index i = 0; i < std::ssize(rows); ++i) {
-      best[i] = largest(result.probabilities.row(i));
+      best[i] = largest(consensus.row(i));
       confidence[i] = consensus(i, best[i]);
     }
     result.evidence =

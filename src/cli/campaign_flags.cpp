@@ -74,7 +74,8 @@ std::string fingerprint_of(const Run& run) {
         "checkpoint", "checkpoint-interval", "memory"}) {
     settings.erase(without_effect);
   }
-  settings["version"] = PRIORGRAPH_VERSION;
+  // Of the first release whose saved work this one can go on from.
+  settings["version"] = "0.1.0";
   return io::fingerprint(run.comm(),
                          settings.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
                          run.flags().inputs());

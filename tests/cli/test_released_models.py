@@ -1,4 +1,6 @@
-"""Models that a release wrote, from simulated cells, must open in every later release."""
+"""Models and checkpoints that a release wrote, of simulated cells, must open in later ones."""
+
+import tarfile
 
 import pandas as pd
 import pytest
@@ -28,3 +30,26 @@ def test_a_released_drug_model_predicts(priorgraph, tmp_path, model):
     priorgraph("drug", "predict", *flags)
     predicted = pd.read_csv(tmp_path / "responses.csv").query("drug == 'a'").set_index("sample")
     assert predicted.predicted.corr(lines.iloc[:, :40].sum(axis=1)) > 0.8
+
+
+STAGES = {
+    "coordinates": "from the saved coordinates",
+    "graphs": "from the saved graphs",
+    "epoch": "after epoch 10",
+    "model": "from the saved model",
+    "part-1": "after part-1",
+}
+
+
+@pytest.mark.parametrize("stage", STAGES)
+@pytest.mark.parametrize("archive", sorted(MODELS.glob("checkpoints-*")), ids=lambda path: path.name)
+def test_a_released_checkpoint_resumes(priorgraph, tmp_path, archive, stage):
+    with tarfile.open(archive) as files:
+        files.extractall(tmp_path)
+    for later in list(STAGES)[list(STAGES).index(stage) + 1 :]:
+        next(tmp_path.glob(f"saved/*/{later}.h5")).unlink()
+    files = "--reference cells.csv --labels cell_type --query cells.csv --checkpoint saved"
+    flags = f"{files} --components 8 --steps 10 --output out --no-report".split()
+    assert f"resuming {STAGES[stage]}" in priorgraph("annotate", *flags, cwd=tmp_path).stderr
+    truth = pd.read_csv(tmp_path / "cells.csv").cell_type
+    assert list(pd.read_csv(tmp_path / "out" / "predictions.csv").best_label) == list(truth)

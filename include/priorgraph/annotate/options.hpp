@@ -24,7 +24,7 @@ struct ModelOptions {
   bool random_sets = false;
   graph::GraphOptions graph;
   /// A strong decay keeps the network from leaning on what only the reference's platform shows.
-  learn::TrainingOptions training{.batch_cells = 2048, .weight_decay = 1e-2F};
+  learn::TrainingOptions training{.weight_decay = 1e-2F};
   /// The own-features path's share in the network's probabilities.
   float own_share = 0.5F;
   /// What the discriminant's scores are multiplied by, when added to the network's log
