@@ -1,7 +1,6 @@
 """How near each stage runs to the machine's limit of memory bandwidth, arithmetic or inflating."""
 
 import json
-import math
 import os
 import tempfile
 import time
@@ -57,14 +56,14 @@ def inflating_rate(path: Path) -> tuple[float, float]:
 
 def work_per_cell(cells: int, types: int, stored: float) -> dict[str, tuple[str, float]]:
     """The bytes or operations that each stage cannot do without."""
-    candidates = 8192 * min(max(math.sqrt(cells / 150e3), 1), 2.5)
+    candidates = 8192 * min(max(cells / 440e3, 0.75), 2.25)
     layers = 8 * INPUTS * HIDDEN + 12 * HIDDEN * EMBEDDING + (2 * INPUTS + 12 * EMBEDDING) * types
     return {
         "reading the reference": ("bytes", stored),
         "projecting the reference": ("bytes", stored),
         "neighbours": ("operations", 2 * VIEW_WIDTH * candidates),
-        # For each channel, two rows of k + 1 terms and one of 4 k read k + 1 entries each.
-        "fusion": ("bytes", 2 * (2 * (K + 1) + 4 * K) * (K + 1) * 8),
+        # For each channel, four rows of k + 1 terms read k + 1 entries each.
+        "fusion": ("bytes", 2 * 4 * (K + 1) ** 2 * 8),
         # Each of a channel's 24 steps touches a cache line.
         "walks and PPMI": ("bytes", 2 * 24 * 64),
         "training": ("operations", 2 * EPOCHS * layers),

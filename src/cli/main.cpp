@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include "commands.hpp"
 #include "priorgraph/io/text.hpp"
@@ -71,6 +72,9 @@ int dispatch(const parallel::Comm& world, Words words) {
 }  // namespace priorgraph::cli
 
 int main(int argc, char** argv) {
+  // Blocks of cells are freed and allocated all the time, and fresh pages would each fault.
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
   const std::vector<std::string> words(argv + 1, argv + argc);
   return priorgraph::parallel::run_session(
       [&](const auto& world) { return priorgraph::cli::dispatch(world, words); });

@@ -26,7 +26,7 @@ void ModelFlags::declare(Flags& flags) {
            "of gene sets in a channel's view, beside expression at 1",
            {.least = 0.01, .most = 1000})
       .add("search-cells", &graph.search.candidates,
-           "cells that each is compared with, or more in an atlas; up to twice as many are "
+           "about how many cells each is compared with; up to twice as many are "
            "searched exactly",
            {.least = 64, .most = 1e12})
       .add("walks", &graph.walks.walks, "random walks from each cell; 0 for no PPMI",

@@ -7,10 +7,34 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
+#include "priorgraph/compute/vectorised.hpp"
+
 namespace priorgraph::compute {
 namespace {
 
 thread_local const hwy::Sorter sorter;
+
+constexpr std::size_t kFewKeys = 128;
+
+// Puts each key after as many as are below it. For few keys, that takes less time than the system
+// call with which the sorter draws a seed.
+PRIORGRAPH_VECTORISED void sort_by_counting(std::span<std::uint64_t> keys) {
+  constexpr std::size_t kWidth = 16;
+  std::uint64_t unsorted[kFewKeys];
+  const std::size_t count = keys.size();
+  std::fill_n(unsorted + (count - 1) / kWidth * kWidth, kWidth, 0);
+  std::ranges::copy(keys, unsorted);
+  for (std::size_t first = 0; first < count; first += kWidth) {
+    std::uint64_t places[kWidth] = {};
+    for (std::size_t j = 0; j < count; ++j) {
+#pragma omp simd
+      for (std::size_t i = 0; i < kWidth; ++i)
+        places[i] += unsorted[j] < unsorted[first + i] ? 1 : 0;
+    }
+    for (std::size_t i = first; i < std::min(count, first + kWidth); ++i)
+      keys[places[i - first]] = unsorted[i];
+  }
+}
 
 std::uint32_t ordered_bits(float value) {
   // Adding zero turns -0 into 0.
@@ -32,6 +56,8 @@ std::array<std::vector<float>, 2> complete_pairs(std::span<const float> a,
 }  // namespace
 
 void sort_keys(std::span<std::uint64_t> keys) {
+  if (keys.size() < 2) return;
+  if (keys.size() <= kFewKeys) return sort_by_counting(keys);
   sorter(keys.data(), keys.size(), hwy::SortAscending());
 }
 

@@ -5,18 +5,30 @@
 #include <fmt/core.h>
 
 #include "priorgraph/graph/fusion.hpp"
+#include "priorgraph/parallel/threads.hpp"
 
 namespace priorgraph::graph {
 namespace {
 
+// Part of making a graph is work for one thread, so a rank with no others to keep in step with
+// makes two at once.
+std::vector<Graph> make_graphs(const parallel::Partition& vertices, Index count,
+                               const std::function<Graph(Index)>& make) {
+  std::vector graphs(count, Graph{vertices});
+  if (count == 2 && vertices.comm().size() == 1) {
+    parallel::run_together([&] { graphs[0] = make(0); }, [&] { graphs[1] = make(1); });
+  } else {
+    for (Index i = 0; i < count; ++i) graphs[i] = make(i);
+  }
+  return graphs;
+}
+
 std::vector<Graph> fuse_views(compute::Device& device, const std::vector<Graph>& views, Index k) {
   if (views.size() == 1) return {to_adjacency(views[0])};
   const Similarity expression = to_similarity(views[0]);
-  std::vector<Graph> fused;
-  for (const Graph& view : std::span(views).subspan(1)) {
-    fused.push_back(to_adjacency(fuse(device, expression, to_similarity(view), k)));
-  }
-  return fused;
+  return make_graphs(views[0].vertices, std::ssize(views) - 1, [&](Index channel) {
+    return to_adjacency(fuse(device, expression, to_similarity(views[channel + 1]), k));
+  });
 }
 
 }  // namespace
@@ -47,15 +59,16 @@ CellGraphs build_cell_graphs(compute::Device& device, compute::Matrix expression
   neighbours.views.clear();
 
   const parallel::Log::Stage walking(log, "walks and PPMI");
-  for (Graph& adjacency : graphs.adjacency) {
-    if (options.walks.walks > 0) {
-      const compute::Key seed = compute::mix(options.seed, graphs.ppmi.size());
-      Edges counts = count_walks(device, adjacency, graphs.placement.keys(), seed, options.walks);
-      graphs.ppmi.push_back(
-          with_loops(ppmi(adjacency.vertices, std::move(counts)), options.loop_weight));
-    }
-    adjacency = with_loops(std::move(adjacency), options.loop_weight);
-  }
+  const parallel::Partition& vertices = graphs.placement.vertices();
+  const Index count = std::ssize(graphs.adjacency);
+  graphs.ppmi = make_graphs(vertices, options.walks.walks > 0 ? count : 0, [&](Index i) {
+    Edges counts = count_walks(device, graphs.adjacency[i], graphs.placement.keys(),
+                               compute::mix(options.seed, i), options.walks);
+    return with_loops(ppmi(vertices, std::move(counts)), options.loop_weight);
+  });
+  graphs.adjacency = make_graphs(vertices, count, [&](Index i) {
+    return with_loops(std::move(graphs.adjacency[i]), options.loop_weight);
+  });
   return graphs;
 }
 

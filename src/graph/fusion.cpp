@@ -92,18 +92,20 @@ Graph fuse(compute::Device& device, const Similarity& first, const Similarity& s
   const Graph back = stacked(*Extended(first.transposed, second_reached->ghosts),
                              *Extended(second.transposed, first_reached->ghosts));
   const Index rows = first.transition.rows.rows();
-  compute::Result<std::int32_t> kept(device, rows, k + 1);
-  compute::Result weights(device, rows, k + 1);
+  // The vertex itself, and k others.
+  const Index keep = k + 1;
+  compute::Result<std::int32_t> kept(device, rows, keep);
+  compute::Result weights(device, rows, keep);
   {
-    const auto columns = compute::zeros<std::int32_t>(device, rows, 4 * k);
-    const auto values = compute::zeros(device, rows, 4 * k);
+    const auto columns = compute::zeros<std::int32_t>(device, rows, 2 * keep);
+    const auto values = compute::zeros(device, rows, 2 * keep);
     const auto halfway = [&](const Graph& a, const compute::SparseRows& b, Range half) {
       device.multiply_pruned(lend(device, a.rows), lend(device, b), columns.column_range(half),
                              values.column_range(half));
     };
-    halfway(first.transition, second_reached->rows, {0, 2 * k});
+    halfway(first.transition, second_reached->rows, {0, keep});
     halfway(second.transition, shifted(first_reached->rows, second_reached->rows.columns),
-            {2 * k, 4 * k});
+            {keep, 2 * keep});
     device.multiply_pruned(as_sparse(device, columns, values, back.rows.rows()),
                            lend(device, back.rows), kept, weights);
   }

@@ -56,7 +56,7 @@ void PetscMatrix::divide_by_expected() {
   check_petsc(MatScale(matrix_.get(), total));
 }
 
-Graph PetscMatrix::to_graph(const std::function<float(double)>& weight) const {
+Edges PetscMatrix::entries_above(double least) const {
   const auto held = parallel::lock_libraries();
   MatInfo info;
   check_petsc(MatGetInfo(matrix_.get(), MAT_LOCAL, &info));
@@ -68,12 +68,13 @@ Graph PetscMatrix::to_graph(const std::function<float(double)>& weight) const {
     const PetscScalar* values = nullptr;
     check_petsc(MatGetRow(matrix_.get(), row, &count, &columns, &values));
     for (PetscInt i = 0; i < count; ++i) {
-      if (const float value = weight(values[i]); value != 0) edges.push(columns[i], value);
+      if (const auto value = static_cast<float>(values[i]); value > least)
+        edges.push(columns[i], value);
     }
     check_petsc(MatRestoreRow(matrix_.get(), row, &count, &columns, &values));
     edges.end_row();
   }
-  return make_graph(vertices_, std::move(edges));
+  return edges;
 }
 
 }  // namespace priorgraph::graph

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include "priorgraph/graph/graph.hpp"
@@ -18,8 +17,8 @@ class PetscMatrix {
   /// G(i,j) * total / (row sum i * column sum j), for a symmetric G.
   void divide_by_expected();
 
-  /// The entries in ascending order, passed through `weight`; those that it makes 0 are dropped.
-  Graph to_graph(const std::function<float(double)>& weight) const;
+  /// In ascending order.
+  Edges entries_above(double least) const;
 
  private:
   parallel::Partition vertices_;

@@ -8,6 +8,7 @@
 #include "priorgraph/compute/array.hpp"
 #include "priorgraph/compute/row_kernels.hpp"
 #include "priorgraph/graph/transpose.hpp"
+#include "priorgraph/parallel/threads.hpp"
 
 namespace priorgraph::graph {
 
@@ -36,10 +37,16 @@ Edges count_walks(compute::Device& device, const Graph& adjacency,
 }
 
 Graph ppmi(const parallel::Partition& vertices, Edges counts) {
-  PetscMatrix matrix(vertices, plus_transposed(make_graph(vertices, std::move(counts))));
-  matrix.divide_by_expected();
-  return matrix.to_graph(
-      [](double ratio) { return std::max(0.F, std::log(static_cast<float>(ratio))); });
+  Edges ratios = [&] {
+    PetscMatrix matrix(vertices, plus_transposed(make_graph(vertices, std::move(counts))));
+    matrix.divide_by_expected();
+    return matrix.entries_above(1);
+  }();
+  parallel::for_blocks(ratios.entries(), 1 << 16, [&](Range some) {
+    for (Index at = some.begin; at < some.end; ++at)
+      ratios.values[at] = std::log(ratios.values[at]);
+  });
+  return make_graph(vertices, std::move(ratios));
 }
 
 }  // namespace priorgraph::graph

@@ -108,15 +108,20 @@ TEST_F(Kernels, PrunedProductGivesTiesToTheLowerColumn) {
 }
 
 TEST_F(Kernels, SearchFindsTheBestInEachViewAmongTheProbedLists) {
-  const Matrix queries = random_matrix(21, 9, 6);
-  const Matrix base = random_matrix(1200, 9, 7);
+  // Sixteenths multiply and add without rounding, and often tie.
+  const auto in_sixteenths = [](Matrix matrix) {
+    for (float& value : matrix.values) value = std::round(16 * value) / 16;
+    return matrix;
+  };
+  const Matrix queries = in_sixteenths(random_matrix(21, 9, 6));
+  const Matrix base = in_sixteenths(random_matrix(1200, 9, 7));
   const std::vector<Index> lists{0, 3, 3, 640, 1200};
   Dense<Index> probes(21, 2);
   for (Index i = 0; i < 21; ++i) {
     probes(i, 0) = 10 + i % 4;
     probes(i, 1) = 11 + i % 4;
   }
-  for (const Index k : {1, 15, 40}) {
+  for (const Index k : {1, 4, 8, 15, 16, 40}) {
     const auto ids = upload(device_, Dense<Index>(21, 2 * k, -1));
     device_.search({.queries = lend(device_, queries),
                     .base = lend(device_, base),
@@ -139,6 +144,39 @@ TEST_F(Kernels, SearchFindsTheBestInEachViewAmongTheProbedLists) {
         for (Index r = 0; r < k; ++r) EXPECT_EQ(ids[i][view * k + r], order[r].second);
       }
     }
+  }
+}
+
+TEST_F(Kernels, SearchKeepsFourDigitsAtAnyLength) {
+  for (const float length : {1e-3F, 1.F, 700.F}) {
+    Matrix points = random_matrix(16, 31, 12);
+    normalise_rows(points, length);
+    const auto ids = upload(device_, Dense<Index>(16, 16, -1));
+    const auto found = upload(device_, Matrix(16, 16, -FLT_MAX));
+    const auto lent = lend(device_, points);
+    device_.search({lent, lent, {0, 31}, {0, 16}, {0}, {}, 0, ids, found});
+    const Matrix exact = naive_product(points, transpose(points));
+    for (Index i = 0; i < 16; ++i) {
+      for (Index j = 0; j < 16; ++j)
+        EXPECT_NEAR(found[i][j], exact(i, ids[i][j]), 2e-4F * length * length);
+    }
+  }
+}
+
+TEST_F(Kernels, RanksOfLongRowsMatchAFullSort) {
+  constexpr Index kTop = 40;
+  SparseRows rows = random_sparse(203, 600, 0.7F, 13);
+  for (float& value : rows.values) value = std::round(8 * value) - 2;
+  std::vector<std::int32_t> precedence(600);
+  for (int column = 0; column < 600; ++column) precedence[column] = column * 77 % 600;
+  const auto columns = zeros<std::int32_t>(device_, 203, kTop);
+  device_.rank_columns(lend(device_, rows), precedence.data(), columns, zeros(device_, 203, kTop));
+  const Matrix dense = to_dense(rows);
+  std::vector<std::int32_t> order = precedence;
+  for (Index i = 0; i < 203; ++i) {
+    std::ranges::sort(order, std::greater(),
+                      [&](int j) { return std::pair(dense(i, j), precedence[j]); });
+    ASSERT_TRUE(std::equal(columns[i], columns[i] + kTop, order.begin())) << i;
   }
 }
 

@@ -108,9 +108,10 @@ TEST_F(Graphs, NeighboursMatchBruteForceInEachView) {
   };
   compute::normalise_rows(expression);
   compute::normalise_rows(channel, 0.5);
-  EXPECT_TRUE(near(collect(found.views[0]), naive_distances(all(expression), 5)));
+  // The search keeps four digits of a similarity, and so three of a short distance.
+  EXPECT_TRUE(near(collect(found.views[0]), naive_distances(all(expression), 5), 1e-3F));
   EXPECT_TRUE(near(collect(found.views[1]),
-                   naive_distances(all(compute::join_columns(expression, channel)), 5)));
+                   naive_distances(all(compute::join_columns(expression, channel)), 5), 1e-3F));
 }
 
 TEST_F(Graphs, ClusteredSearchFindsNearlyAllNeighbours) {
@@ -136,7 +137,7 @@ TEST_F(Graphs, FusionMatchesDenseProducts) {
   const Similarity b = to_similarity(distribute(second));
   ASSERT_TRUE(near(collect(a.transition), naive_transition(first, kK), 1e-3F));
   const auto diffuse = [](const Matrix& s, const Matrix& p) {
-    const Matrix midway = keep_largest(naive_product(s, p), 2 * kK);
+    const Matrix midway = keep_largest(naive_product(s, p), kK + 1);
     return naive_product(midway, compute::transpose(s));
   };
   Matrix sum = diffuse(collect(a.transition), collect(b.transition));

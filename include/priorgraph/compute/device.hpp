@@ -26,7 +26,8 @@ struct Product {
 };
 
 /// A search for the largest inner products, in several views at once. The columns of the points
-/// fall into segments; view 0 is segment 0, and view v is segment 0 with segment v.
+/// fall into segments; view 0 is segment 0, and view v is segment 0 with segment v. The CPU rounds
+/// each segment to 15 bits of its longest row, so near ties may fall either way.
 struct Search {
   In queries;
   In base;
@@ -48,7 +49,8 @@ struct Search {
 
 /// Where arithmetic happens, for the ranks of one communicator. Algorithms are written once above
 /// this interface. Views point into this device's memory and may have no rows. Calls take effect
-/// in order, and a copy to the host waits for them.
+/// in order, and a copy to the host waits for them. Any thread may make those that are not
+/// collective.
 class Device {
  public:
   explicit Device(parallel::Comm comm) : comm_(std::move(comm)) {}

@@ -9,7 +9,7 @@
 /// Statistics of values with gaps. NaN stands for a value that was not measured.
 namespace priorgraph::compute {
 
-/// Ascending, and far quicker than std::sort.
+/// Puts distinct keys in ascending order, far quicker than std::sort.
 void sort_keys(std::span<std::uint64_t> keys);
 
 /// The positions of the measured values, ascending.

@@ -16,8 +16,8 @@ struct Similarity {
 /// From the distances to each vertex's neighbours, by SNFtool's locally scaled Gaussian kernel.
 Similarity to_similarity(const Graph& distances);
 
-/// One round of fusion, S1 S2 S1' + S2 S1 S2'. S1 S2 and S2 S1 keep 2k entries a row, and the sum
-/// keeps the k largest off the diagonal.
+/// One round of fusion, S1 S2 S1' + S2 S1 S2'. S1 S2 and S2 S1 keep k + 1 entries a row, and the
+/// sum keeps the k largest off the diagonal.
 Graph fuse(compute::Device& device, const Similarity& first, const Similarity& second, Index k);
 
 /// The binary, symmetric graph with these edges. A vertex with none gets a loop.

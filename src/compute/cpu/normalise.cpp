@@ -11,7 +11,6 @@
 namespace priorgraph::compute {
 namespace {
 
-// Part of a row, in place.
 struct Entries {
   std::int32_t* indices;
   float* values;
@@ -46,7 +45,7 @@ PRIORGRAPH_VECTORISED bool is_strictly_ordered(Entries row) {
   return std::max(rises, falls) + 1 >= row.count;
 }
 
-// `to` may start at or before `from`. Returns the number kept.
+// Returns the number kept.
 Index copy_genes(Entries from, const std::int32_t* gene_of_feature, Entries to) {
   Index kept = 0;
   for (Index i = 0; i < from.count; ++i) {
@@ -88,20 +87,25 @@ bool merges_features(const Normalisation& how) {
 void normalise_run(SparseRows& rows, Range run, const Normalisation& how, bool merges,
                    Index* lengths) {
   std::vector<std::int32_t> place_of_gene;
-  const auto entries = [&](Index at, Index count) {
-    return Entries{rows.indices.data() + at, rows.values.data() + at, count};
-  };
+  // Not in place, where each load would wait to learn whether the last store had changed it.
+  std::vector<std::int32_t> genes;
+  std::vector<float> values;
   for (Index row = run.begin, end = rows.offsets[row]; row < run.end; end += lengths[row++]) {
-    const Entries stored = entries(rows.offsets[row], rows.offsets[row + 1] - rows.offsets[row]);
+    const Index first = rows.offsets[row];
+    const Entries stored{rows.indices.data() + first, rows.values.data() + first,
+                         rows.offsets[row + 1] - first};
+    genes.resize(std::max<Index>(std::ssize(genes), stored.count));
+    values.resize(genes.size());
     if (how.log_of_base > 0) undo_log(stored, static_cast<float>(how.log_of_base));
-    const bool may_repeat = merges || !is_strictly_ordered(stored);
-    Entries kept = entries(end, 0);
+    Entries kept{genes.data(), values.data()};
     kept.count = copy_genes(stored, how.gene_of_feature.data(), kept);
-    if (may_repeat) {
+    if (merges || !is_strictly_ordered(stored)) {
       place_of_gene.resize(how.genes);
       kept.count = sum_repeats(kept, place_of_gene);
     }
     take_log(kept);
+    std::copy_n(kept.indices, kept.count, rows.indices.begin() + end);
+    std::copy_n(kept.values, kept.count, rows.values.begin() + end);
     lengths[row] = kept.count;
   }
 }

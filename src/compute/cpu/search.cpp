@@ -1,9 +1,10 @@
 #include <algorithm>
-#include <cfloat>
-#include <functional>
 #include <numeric>
 #include <vector>
 
+#include <hwy/aligned_allocator.h>
+
+#include "cpu/fixed_point.hpp"
 #include "cpu/kernels.hpp"
 #include "priorgraph/parallel/threads.hpp"
 
@@ -12,197 +13,156 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/search.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/aligned_allocator.h>
 #include <hwy/highway.h>
+#include "cpu/best_list-inl.hpp"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace priorgraph::compute::cpu::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
-using Tag = hn::CappedTag<float, 16>;
-constexpr Index kLanes = hn::MaxLanes(Tag());
-// A tile of sums, kQueries by kVectors, fits the registers.
+// A tile of sums, kQueries by a panel, fits the registers.
 constexpr int kQueries = kLanes == 16 ? 8 : 4;
-constexpr int kVectors = 2;
-constexpr Index kPanel = kVectors * kLanes;
-// The base rows whose similarities stay in the first-level cache until they are sifted.
-constexpr Index kRun = 512;
+constexpr int kVectors = kPanel / kLanes;
 
-// The base, list by list, in panels of kPanel rows that are stored column by column.
+// The base, list by list, in panels of kPanel rows that are stored pair by pair.
 struct Panels {
+  FixedPoint points;
   std::vector<Index> first_of_list{0};
-  hwy::AlignedFreeUniquePtr<float[]> values;
-  Index panel_size;
+  hwy::AlignedFreeUniquePtr<std::int32_t[]> pairs;
 
-  explicit Panels(const Search& search) : panel_size(kPanel * search.base.columns) {
-    const Index lists = search.first_ids.size();
+  explicit Panels(const Search& search) : points(search.base, search.segments) {
+    const Index lists = std::ssize(search.first_ids);
     for (Index list = 0; list < lists; ++list) {
       const Index rows = search.lists[list + 1] - search.lists[list];
       first_of_list.push_back(first_of_list.back() + (rows + kPanel - 1) / kPanel);
     }
-    values = hwy::AllocateAligned<float>(first_of_list.back() * panel_size + 1);
-    if (!values) throw std::bad_alloc();
+    pairs = hwy::AllocateAligned<std::int32_t>(first_of_list.back() * kPanel * points.width() + 1);
+    if (!pairs) throw std::bad_alloc();
     parallel::for_blocks(lists, 16, [&](Range some) {
-      for (Index list = some.begin; list < some.end; ++list) pack(search, list);
+      std::fill(at(some.begin, 0), at(some.end, 0), 0);
+      for (Index list = some.begin; list < some.end; ++list) {
+        for (Index row = search.lists[list]; row < search.lists[list + 1]; ++row)
+          points.write(row, at(list, row - search.lists[list]), kPanel);
+      }
     });
   }
 
-  float* at(Index list, Index row) const {
-    return values.get() + (first_of_list[list] + row / kPanel) * panel_size + row % kPanel;
-  }
-
-  void pack(const Search& search, Index list) const {
-    std::fill(at(list, 0), at(list + 1, 0), 0.F);
-    const In rows = search.base.row_range({search.lists[list], search.lists[list + 1]});
-    for (Index row = 0; row < rows.rows; ++row) {
-      float* packed = at(list, row);
-      for (Index j = 0; j < rows.columns; ++j) packed[j * kPanel] = rows[row][j];
-    }
+  std::int32_t* at(Index list, Index row) const {
+    const Index panel = first_of_list[list] + row / kPanel;
+    return pairs.get() + panel * kPanel * points.width() + row % kPanel;
   }
 };
 
-// out = start + the inner products of the queries with one panel, over some columns.
-HWY_INLINE void tile(const float* const* queries, const float* panel, Range columns,
-                     const float* start, float* out) {
-  const Tag tag;
-  hn::Vec<Tag> sums[kQueries * kVectors];
-  const auto place = [](int i) { return i / kVectors * kRun + i % kVectors * kLanes; };
+// Some queries, numbered from `first`.
+struct Queries {
+  const FixedPoint& points;
+  Index first;
+  Dense<std::int32_t> pairs;
+};
+
+using Pairs = hn::Vec<Integers>;
+
+HWY_INLINE Pairs add_pair_products(Pairs a, Pairs b, Pairs sum, [[maybe_unused]] Pairs& more) {
+#if HWY_TARGET == HWY_SCALAR
+  const auto low = [](Pairs pair) { return hn::ShiftRight<16>(hn::ShiftLeft<16>(pair)); };
+  return sum + low(a) * low(b) + hn::ShiftRight<16>(a) * hn::ShiftRight<16>(b);
+#else
+  const hn::RepartitionToNarrow<Integers> halves;
+  return hn::ReorderWidenMulAccumulate(Integers(), hn::BitCast(halves, a), hn::BitCast(halves, b),
+                                       sum, more);
+#endif
+}
+
+// out = start + unit * the inner products of the queries with one panel, over some pairs.
+HWY_INLINE void tile(const std::int32_t* const* queries, const std::int32_t* panel, Range pairs,
+                     float unit, const float* start, float* out) {
+  const Floats floats;
+  const Integers integers;
+  hn::Vec<Integers> sums[kQueries * kVectors];
+  // Only some processors need a second sum.
+  hn::Vec<Integers> more[kQueries * kVectors];
   HWY_UNROLL(16)
-  for (int i = 0; i < kQueries * kVectors; ++i) {
-    sums[i] = start == nullptr ? hn::Zero(tag) : hn::Load(tag, start + place(i));
-  }
-  for (Index j = columns.begin; j < columns.end; ++j) {
+  for (int i = 0; i < kQueries * kVectors; ++i) sums[i] = more[i] = hn::Zero(integers);
+  HWY_UNROLL(3)
+  for (Index j = pairs.begin; j < pairs.end; ++j) {
     HWY_UNROLL(16)
     for (int i = 0; i < kQueries * kVectors; ++i) {
-      sums[i] = hn::MulAdd(hn::Set(tag, queries[i / kVectors][j]),
-                           hn::Load(tag, panel + j * kPanel + i % kVectors * kLanes), sums[i]);
+      const auto query = hn::Set(integers, queries[i / kVectors][j]);
+      const auto base = hn::Load(integers, panel + j * kPanel + i % kVectors * kLanes);
+      sums[i] = add_pair_products(query, base, sums[i], more[i]);
     }
   }
   HWY_UNROLL(16)
-  for (int i = 0; i < kQueries * kVectors; ++i) hn::Store(sums[i], tag, out + place(i));
-}
-
-// A value that at least k of the similarities reach: the k-th largest of some groups' maxima.
-HWY_INLINE float lower_bound(const float* similarities, Index padded, Index k) {
-  if (k > kPanel) return -FLT_MAX;
-  const Tag tag;
-  HWY_ALIGN float maxima[kPanel];
-  for (Index lane = 0; lane < kPanel; lane += kLanes) {
-    auto top = hn::Load(tag, similarities + lane);
-    for (Index i = kPanel; i < padded; i += kPanel) {
-      top = hn::Max(top, hn::Load(tag, similarities + i + lane));
-    }
-    hn::Store(top, tag, maxima + lane);
-  }
-  float bound = -FLT_MAX;
-  for (const float candidate : maxima) {
-    Index reached = 0;
-    for (Index lane = 0; lane < kPanel; lane += kLanes) {
-      reached += hn::CountTrue(tag, hn::Ge(hn::Load(tag, maxima + lane), hn::Set(tag, candidate)));
-    }
-    bound = std::max(bound, reached >= k ? candidate : -FLT_MAX);
-  }
-  return bound;
-}
-
-// Merges a run of similarities, which it may overwrite, into one sorted list of the best k.
-HWY_INLINE void sift(float* similarities, Index count, Index first_id, Index k, float* best,
-                     Index* ids) {
-  const Tag tag;
-  const hn::RebindToSigned<Tag> integers;
-  const Index padded = (count + kPanel - 1) / kPanel * kPanel;
-  std::fill(similarities + count, similarities + padded, -FLT_MAX);
-  auto top = hn::Set(tag, -FLT_MAX);
-  for (Index i = 0; i < padded; i += kLanes) top = hn::Max(top, hn::Load(tag, similarities + i));
-  const auto worst = hn::Set(tag, best[k - 1]);
-  const Index promising = hn::CountTrue(tag, hn::Ge(top, worst));
-  if (promising == 0) return;
-  const auto bar = promising < kLanes
-                       ? worst
-                       : hn::Max(worst, hn::Set(tag, lower_bound(similarities, padded, k)));
-
-  HWY_ALIGN std::int32_t passed[kRun + kLanes];
-  Index found = 0;
-  for (Index i = 0; i < padded; i += kLanes) {
-    const auto passes = hn::Ge(hn::Load(tag, similarities + i), bar);
-    hn::StoreU(hn::Compress(hn::Iota(integers, i), hn::RebindMask(integers, passes)), integers,
-               passed + found);
-    found += hn::CountTrue(tag, passes);
-  }
-  for (Index at = 0; at < found && passed[at] < count; ++at) {
-    const float value = similarities[passed[at]];
-    const Index id = first_id + passed[at];
-    const auto beats = [&](Index i) {
-      return value > best[i] || (value == best[i] && id < ids[i]);
-    };
-    if (!beats(k - 1)) continue;
-    Index slot = k - 1;
-    for (; slot > 0 && beats(slot - 1); --slot) {
-      best[slot] = best[slot - 1];
-      ids[slot] = ids[slot - 1];
-    }
-    best[slot] = value;
-    ids[slot] = id;
+  for (int i = 0; i < kQueries * kVectors; ++i) {
+    const Index place = i / kVectors * kRun + i % kVectors * kLanes;
+    const auto sum = hn::ConvertTo(floats, hn::RearrangeToOddPlusEven(sums[i], more[i]));
+    const auto before = start == nullptr ? hn::Zero(floats) : hn::Load(floats, start + place);
+    hn::Store(hn::MulAdd(sum, hn::Set(floats, unit), before), floats, out + place);
   }
 }
 
-HWY_FLATTEN void search_list(const Search& search, const Panels& panels, Index list,
-                             std::span<const Index> queries) {
+HWY_FLATTEN void search_list(const Search& search, const Panels& panels, const Queries& block,
+                             Index list, std::span<const Index> queries) {
   HWY_ALIGN float shared[kQueries * kRun];
   HWY_ALIGN float joined[kQueries * kRun];
-  const Index views = search.segments.size() - 1;
+  const Index views = std::ssize(search.segments) - 1;
   const Index k = search.ids.columns / views;
   const Index rows = search.lists[list + 1] - search.lists[list];
   for (Index run = 0; run < rows; run += kRun) {
     const Index count = std::min(kRun, rows - run);
     for (std::size_t group = 0; group < queries.size(); group += kQueries) {
       const Index members = std::min<Index>(kQueries, queries.size() - group);
-      const float* points[kQueries];
-      for (Index q = 0; q < kQueries; ++q) {
-        points[q] = search.queries[queries[group + std::min(q, members - 1)]];
-      }
+      const std::int32_t* points[kQueries];
+      for (Index q = 0; q < kQueries; ++q)
+        points[q] = block.pairs.row(queries[group + std::min(q, members - 1)] - block.first).data();
       for (Index view = 0; view < views; ++view) {
         float* out = view == 0 ? shared : joined;
+        const float unit = block.points.unit(view) * panels.points.unit(view);
         for (Index i = 0; i < count; i += kPanel) {
-          tile(points, panels.at(list, run + i), {search.segments[view], search.segments[view + 1]},
+          tile(points, panels.at(list, run + i), block.points.pairs_of(view), unit,
                view == 0 ? nullptr : shared + i, out + i);
         }
         for (Index q = 0; q < members; ++q) {
           const Index query = queries[group + q];
-          sift(out + q * kRun, count, search.first_ids[list] + run, k,
-               search.similarities[query] + view * k, search.ids[query] + view * k);
+          sift(out + q * kRun, count, search.first_ids[list] + run,
+               {search.similarities[query] + view * k, search.ids[query] + view * k, k});
         }
       }
     }
   }
 }
 
-void search_block(const Search& search, const Panels& panels, Range block) {
-  const Index lists = search.first_ids.size();
+void search_block(const Search& search, const Panels& panels, const FixedPoint& points,
+                  Range rows) {
+  Queries block{points, rows.begin, {rows.size(), points.width()}};
+  for (Index i = 0; i < rows.size(); ++i)
+    points.write(rows.begin + i, block.pairs.row(i).data(), 1);
+  const Index lists = std::ssize(search.first_ids);
   if (search.probes.columns == 0) {
-    std::vector<Index> queries(block.size());
-    std::iota(queries.begin(), queries.end(), block.begin);
-    for (Index list = 0; list < lists; ++list) search_list(search, panels, list, queries);
+    std::vector<Index> queries(rows.size());
+    std::iota(queries.begin(), queries.end(), rows.begin);
+    for (Index list = 0; list < lists; ++list) search_list(search, panels, block, list, queries);
     return;
   }
   // Each query's nearest list goes first: it raises the bar, so that little passes afterwards.
   for (const Range probes : {Range{0, 1}, Range{1, search.probes.columns}}) {
     std::vector<std::vector<Index>> visitors(lists);
-    for (Index query = block.begin; query < block.end; ++query) {
+    for (Index query = rows.begin; query < rows.end; ++query) {
       for (Index probe = probes.begin; probe < probes.end; ++probe) {
         const Index list = search.probes[query][probe] - search.first_list;
         if (list >= 0 && list < lists) visitors[list].push_back(query);
       }
     }
-    for (Index list = 0; list < lists; ++list) search_list(search, panels, list, visitors[list]);
+    for (Index list = 0; list < lists; ++list)
+      search_list(search, panels, block, list, visitors[list]);
   }
 }
 
 void search_all(const Search& search) {
   const Panels panels(search);
+  const FixedPoint queries(search.queries, search.segments);
   parallel::for_blocks(search.queries.rows, search.probes.columns == 0 ? 128 : 1024,
-                       [&](Range block) { search_block(search, panels, block); });
+                       [&](Range rows) { search_block(search, panels, queries, rows); });
 }
 
 }  // namespace priorgraph::compute::cpu::HWY_NAMESPACE
