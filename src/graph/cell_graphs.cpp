@@ -10,12 +10,15 @@
 namespace priorgraph::graph {
 namespace {
 
+// An atlas has not the memory to spare.
+constexpr Index kMostForTwoAtOnce = 200'000;
+
 // Part of making a graph is work for one thread, so a rank with no others to keep in step with
 // makes two at once.
 std::vector<Graph> make_graphs(const parallel::Partition& vertices, Index count,
                                const std::function<Graph(Index)>& make) {
   std::vector graphs(count, Graph{vertices});
-  if (count == 2 && vertices.comm().size() == 1) {
+  if (count == 2 && vertices.comm().size() == 1 && vertices.total() <= kMostForTwoAtOnce) {
     parallel::run_together([&] { graphs[0] = make(0); }, [&] { graphs[1] = make(1); });
   } else {
     for (Index i = 0; i < count; ++i) graphs[i] = make(i);

@@ -1,5 +1,6 @@
 #include "priorgraph/compute/moments.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "cpu/kernels.hpp"
@@ -8,10 +9,15 @@
 namespace priorgraph::compute::cpu {
 namespace {
 
+constexpr Index kAhead = 96;
+
 template <Index kOrders>
 void add_rows(const SparseView rows, std::span<const Index> members, Index* sums) {
   for (const Index i : members) {
     for (Index at = rows.offsets[i], end = rows.offsets[i + 1]; at < end; ++at) {
+      // With many groups the sums outgrow the caches.
+      __builtin_prefetch(sums + kOrders * rows.indices[std::min(at + kAhead, rows.entries - 1)], 1,
+                         2);
       add_to_moments(sums + kOrders * rows.indices[at], kOrders, rows.values[at],
                      [](Index& sum, Index term) { sum += term; });
     }
