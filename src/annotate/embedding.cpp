@@ -95,14 +95,15 @@ Embedding embed(Device& device, const Reference& reference, const Priors& priors
       std::move(survey.keys)};
   Model& model = embedding.model;
   model.pairs = priors.pairs;
+  const Stage marking(log, "markers");
+  model.markers = markers::find_markers(comm, survey.statistics, options.markers, options.seed);
+
+  const Stage sampling(log, "reading the reference");
   const std::vector<Index> rows = features::stratified_sample(
       comm, reference.labels, types, embedding.keys, sample_size(options, types));
   model.sample = {read_rows(comm, reference.cells, rows),
                   compute::select_rows(reference.labels, rows),
                   compute::select_rows(reference.batches, rows)};
-
-  const Stage marking(log, "markers");
-  model.markers = markers::find_markers(comm, survey.statistics, options.markers, options.seed);
 
   const Stage fitting(log, "genes and components");
   const compute::SparseArray sample = lend(device, model.sample.cells);

@@ -29,8 +29,8 @@ Types get_types(const Parts& parts) {
   return types;
 }
 
-Sample get_sample(const parallel::Comm& comm, const Parts& parts, const Model& model) {
-  Sample all{parts.get<compute::SparseRows>("sample/cells"), parts.get<Codes>("sample/labels"),
+Sample get_sample(const parallel::Comm& comm, Parts& parts, const Model& model) {
+  Sample all{parts.take_rows("sample/cells"), parts.get<Codes>("sample/labels"),
              parts.get<Codes>("sample/batches")};
   const Index cells = all.cells.rows();
   parts.require(all.cells.columns == std::ssize(model.gene_names()) &&
@@ -146,7 +146,7 @@ void put_model(const parallel::Comm& comm, Parts& parts, const Model& model) {
     learn::put_classifier(parts, "classifier", model.classifier);
 }
 
-Model get_model(const parallel::Comm& comm, const Parts& parts) {
+Model get_model(const parallel::Comm& comm, Parts& parts) {
   Model model{.method = parts.get<std::string>("method"),
               .settings = parts.get<Names>("settings"),
               .genes = features::get_gene_names(parts, "genes"),
@@ -178,7 +178,7 @@ void save_model(const parallel::Comm& comm, const std::string& path, const Model
 }
 
 Model load_model(const parallel::Comm& comm, const std::string& path) {
-  const Parts parts = io::load_parts(comm, path);
+  Parts parts = io::load_parts(comm, path);
   if (parts.kind() != "graph" && parts.kind() != "svm" && parts.kind() != "bayes") {
     throw InputError(
         path, "is a " + parts.kind() + " file, not a cell-type model from 'priorgraph train'");

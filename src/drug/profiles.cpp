@@ -14,7 +14,7 @@ namespace {
 
 using compute::SparseRows;
 
-Index block_rows(Index genes) { return std::clamp<Index>((Index{1} << 23) / genes, 16, 1024); }
+Index block_rows(Index genes) { return std::clamp<Index>((Index{1} << 24) / genes, 16, 768); }
 
 // Abundance falls roughly as one over the rank (Zipf's law), so these are close to log amounts.
 std::vector<float> rank_scores(Index genes, const std::vector<Index>& places, Index all_genes) {

@@ -31,15 +31,27 @@ void Parts::put(const std::string& name, compute::SparseRows matrix) {
 }
 
 void Parts::copy(const std::string& name, compute::SparseRows& to) const {
-  copy(name + "/columns", to.columns);
-  copy(name + "/offsets", to.offsets);
-  copy(name + "/indices", to.indices);
-  copy(name + "/values", to.values);
+  Parts copied(kind_, path_);
+  for (const char* part : {"/columns", "/offsets", "/indices", "/values"})
+    copied.put(name + part, find(name + part, part == std::string_view("/columns") ? 0 : 1));
+  to = copied.take_rows(name);
+}
+
+compute::SparseRows Parts::take_rows(const std::string& name) {
+  compute::SparseRows to{.columns = get<Index>(name + "/columns")};
+  const auto take = [&]<class T>(const std::string& part, std::vector<T>& into) {
+    values<T>(part, 1);
+    into = std::move(std::get<std::vector<T>>(arrays_.at(part).values));
+  };
+  take(name + "/offsets", to.offsets);
+  take(name + "/indices", to.indices);
+  take(name + "/values", to.values);
   const auto in_range = [&](std::int32_t index) { return index >= 0 && index < to.columns; };
   require(!to.offsets.empty() && to.offsets[0] == 0 && std::ranges::is_sorted(to.offsets) &&
               to.entries() == std::ssize(to.indices) && to.entries() == std::ssize(to.values) &&
               std::ranges::all_of(to.indices, in_range),
           name);
+  return to;
 }
 
 }  // namespace priorgraph::io

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "priorgraph/compute/rows.hpp"
 #include "priorgraph/parallel/threads.hpp"
 
 namespace priorgraph::markers {
@@ -15,8 +14,9 @@ using compute::Key;
 float low_uniform(Key mixed) { return compute::uniform(mixed << 40); }
 
 // Whole numbers, in units of 1 / window, so that the order of adding them does not matter.
+template <class Count>
 void add_contexts(const compute::Dense<std::int32_t>& walks, Index first_type, Index window,
-                  compute::Dense<Index>& counts) {
+                  compute::Dense<Count>& counts) {
   for (Index at = 0; at < walks.rows; ++at) {
     for (Index context = first_type; context < walks.rows; context += 2) {
       const Index weight = window + 1 - std::abs(context - at);
@@ -30,61 +30,93 @@ void add_contexts(const compute::Dense<std::int32_t>& walks, Index first_type, I
   }
 }
 
+// Nodes by types, for this rank's share of the starts.
+template <class Count>
+std::vector<Index> count_own_walks(const parallel::Comm& comm, const TypeGeneGraph& graph,
+                                   const WalkOptions& options, Key seed) {
+  // Each part has a table of its own, which this bounds at 128 MB in all.
+  constexpr Index kMostCounters = (Index{1} << 27) / sizeof(Count);
+  const Index counters = graph.nodes() * graph.types();
+  const Index parts = std::clamp<Index>(kMostCounters / counters, 1, parallel::thread_count());
+  const Range starts = comm.share(graph.nodes());
+  std::vector<compute::Dense<Count>> counts(parts);
+  {
+    const Walker walker(graph, options);
+    parallel::for_each(parts, [&](Index part) {
+      counts[part] = {graph.nodes(), graph.types()};
+      for (Index start = starts.begin + part; start < starts.end; start += parts) {
+        add_contexts(walker.walks_from(start, seed), start < graph.types() ? 0 : 1, options.window,
+                     counts[part]);
+      }
+    });
+  }
+  std::vector<Index> sums(counters);
+  for (const compute::Dense<Count>& part : counts)
+    std::ranges::transform(sums, part.values, sums.begin(), std::plus{});
+  return sums;
+}
+
 }  // namespace
 
 Walker::Walker(const TypeGeneGraph& graph, const WalkOptions& options)
-    : options_(options),
-      types_(graph.weights.rows),
-      genes_(graph.weights.columns),
-      slots_(2 * graph.weights.values.size()),
-      total_weights_(graph.nodes()) {
-  const compute::Matrix by_gene = compute::transpose(graph.weights);
-  parallel::for_each(types_, [&](Index type) { fill_slots(type, graph.weights.row(type)); });
-  parallel::for_blocks(genes_, 256, [&](Range genes) {
-    for (Index gene = genes.begin; gene < genes.end; ++gene) {
-      fill_slots(types_ + gene, by_gene.row(gene));
+    : options_(options), first_slots_(graph.nodes() + 1), total_weights_(graph.nodes()) {
+  const auto for_each_edge = [&](auto visit) {
+    for (std::int32_t type = 0; type < graph.types(); ++type) {
+      for (auto gene = static_cast<std::int32_t>(graph.types());
+           const float weight : graph.weights.row(type)) {
+        if (weight > 0) visit(type, gene, weight);
+        ++gene;
+      }
     }
+  };
+  for_each_edge([&](std::int32_t type, std::int32_t gene, float) {
+    ++first_slots_[type + 1];
+    ++first_slots_[gene + 1];
+  });
+  std::partial_sum(first_slots_.begin(), first_slots_.end(), first_slots_.begin());
+  slots_.resize(first_slots_.back());
+  std::vector<Index> next = first_slots_;
+  for_each_edge([&](std::int32_t type, std::int32_t gene, float weight) {
+    slots_[next[type]++] = {1, {{gene, weight}, {gene, weight}}};
+    slots_[next[gene]++] = {1, {{type, weight}, {type, weight}}};
+  });
+  parallel::for_blocks(graph.nodes(), 32, [&](Range nodes) {
+    for (Index node = nodes.begin; node < nodes.end; ++node)
+      fill_slots(static_cast<std::int32_t>(node));
   });
 }
 
-Index Walker::first_slot(std::int32_t node) const {
-  return node < types_ ? Index{node} * genes_ : Index{types_} * (genes_ + node - types_);
-}
-
 // Vose's construction: each slot that its own edge leaves short is topped up by a heavier edge.
-void Walker::fill_slots(std::int32_t node, std::span<const float> weights) {
-  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  total_weights_[node] = total;
-  if (total == 0) return;
-  Slot* const slots = &slots_[first_slot(node)];
-  const std::int32_t count = weights.size();
+void Walker::fill_slots(std::int32_t node) {
+  Slot* const slots = slots_.data() + first_slots_[node];
+  const auto count = static_cast<std::int32_t>(first_slots_[node + 1] - first_slots_[node]);
+  double total = 0;
+  for (std::int32_t edge = 0; edge < count; ++edge) total += slots[edge].steps[0].weight;
+  total_weights_[node] = static_cast<float>(total);
   std::vector<double> mass(count);
   // Light edges stack up from the front, and heavy ones down from the back.
   std::vector<std::int32_t> pending(count);
   std::int32_t light_end = 0;
   std::int32_t heavy_begin = count;
   for (std::int32_t edge = 0; edge < count; ++edge) {
-    mass[edge] = weights[edge] * (count / total);
-    slots[edge] = {1, edge, {weights[edge], weights[edge]}};
+    mass[edge] = slots[edge].steps[0].weight * (count / total);
     pending[mass[edge] < 1 ? light_end++ : --heavy_begin] = edge;
   }
   while (light_end > 0 && heavy_begin < count) {
     const std::int32_t light = pending[--light_end];
     const std::int32_t heavy = pending[heavy_begin];
-    slots[light] = {static_cast<float>(mass[light]), heavy, {weights[light], weights[heavy]}};
+    slots[light].cut = static_cast<float>(mass[light]);
+    slots[light].steps[1] = slots[heavy].steps[0];
     mass[heavy] -= 1 - mass[light];
     if (mass[heavy] < 1) pending[light_end++] = pending[heavy_begin++];
   }
 }
 
 inline Walker::Step Walker::first_order_step(std::int32_t from, Key key) const {
-  const bool to_gene = from < types_;
-  const std::int32_t own = compute::uniform_below(key, to_gene ? genes_ : types_);
-  const Slot& slot = slots_[first_slot(from) + own];
+  const auto edges = static_cast<std::uint32_t>(first_slots_[from + 1] - first_slots_[from]);
+  const Slot& slot = slots_[first_slots_[from] + compute::uniform_below(key, edges)];
   // Indexed, as a branch here could not be predicted.
-  const bool aliased = low_uniform(key) >= slot.cut;
-  const std::int32_t neighbours[2] = {own, slot.alias};
-  return {(to_gene ? types_ : 0) + neighbours[aliased], slot.weights[aliased]};
+  return slot.steps[low_uniform(key) >= slot.cut ? 1 : 0];
 }
 
 // A bipartite graph has no triangles, so the rule only weights the step back, by q / p. Weight
@@ -124,24 +156,11 @@ compute::Dense<std::int32_t> Walker::walks_from(std::int32_t start, Key seed) co
 
 compute::Matrix count_contexts(const parallel::Comm& comm, const TypeGeneGraph& graph,
                                const WalkOptions& options, Key seed) {
-  // Each part has a table of its own, which this bounds at 128 MB in all.
-  constexpr Index kMostCounters = Index{1} << 24;
-  const Index counters = graph.nodes() * graph.types();
-  const Index parts = std::clamp<Index>(kMostCounters / counters, 1, parallel::thread_count());
-  const Walker walker(graph, options);
-  const Range starts = comm.share(graph.nodes());
-  std::vector<compute::Dense<Index>> counts(parts);
-  parallel::for_each(parts, [&](Index part) {
-    counts[part] = {graph.nodes(), graph.types()};
-    for (Index start = starts.begin + part; start < starts.end; start += parts) {
-      add_contexts(walker.walks_from(start, seed), start < graph.types() ? 0 : 1, options.window,
-                   counts[part]);
-    }
-  });
-  std::vector<Index>& sums = counts[0].values;
-  for (Index part = 1; part < parts; ++part) {
-    std::ranges::transform(sums, counts[part].values, sums.begin(), std::plus{});
-  }
+  const double most = 1.0 * graph.nodes() * options.walks_per_node * options.length *
+                      options.length * (options.window + 1);
+  std::vector<Index> sums = most < UINT32_MAX
+                                ? count_own_walks<std::uint32_t>(comm, graph, options, seed)
+                                : count_own_walks<Index>(comm, graph, options, seed);
   comm.sum_each<Index>(sums);
   compute::Matrix weighted(graph.nodes(), graph.types());
   std::ranges::transform(sums, weighted.values.begin(),

@@ -26,7 +26,8 @@ class Kernels : public ::testing::Test {
 };
 
 TEST_F(Kernels, DenseProductsMatchTheNaiveOnes) {
-  for (const auto& [rows, columns] : {std::pair{0, 3}, {1, 16}, {5, 45}, {900, 11}, {400, 130}}) {
+  for (const auto& [rows, columns] :
+       {std::pair{0, 3}, {1, 16}, {5, 45}, {900, 11}, {400, 130}, {9, 1100}}) {
     const Matrix a = random_matrix(rows, 7, 1);
     const Matrix b = random_matrix(7, columns, 2);
     const Matrix c = naive_product(a, b);

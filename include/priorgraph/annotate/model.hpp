@@ -81,8 +81,9 @@ struct Model {
 
 /// Gathers the sample. Collective.
 void put_model(const parallel::Comm& comm, io::Parts& parts, const Model& model);
-/// Checks that the parts fit each other. The model may be untrained.
-Model get_model(const parallel::Comm& comm, const io::Parts& parts);
+/// Takes the sample out of the parts, and checks that they fit each other. The model may be
+/// untrained.
+Model get_model(const parallel::Comm& comm, io::Parts& parts);
 
 void put_losses(io::Parts& parts, const std::vector<learn::Loss>& losses);
 std::vector<learn::Loss> get_losses(const io::Parts& parts);

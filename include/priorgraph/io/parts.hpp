@@ -67,6 +67,8 @@ class Parts {
     copy(name, value);
     return value;
   }
+  /// As get, for rows that are too large to copy. They are left empty here.
+  compute::SparseRows take_rows(const std::string& name);
   /// Throws InputError, calling the file inconsistent in `what`, unless `holds`.
   void require(bool holds, const std::string& what) const;
 

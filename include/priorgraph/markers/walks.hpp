@@ -29,27 +29,24 @@ class Walker {
   compute::Dense<std::int32_t> walks_from(std::int32_t start, compute::Key seed) const;
 
  private:
-  /// One of a node's equally likely slots in Walker's alias method. It leads to its own neighbour
-  /// with the chance `cut`, and otherwise to `alias`. The weights are those two edges'.
-  struct Slot {
-    float cut;
-    std::int32_t alias;
-    float weights[2];
-  };
   struct Step {
     std::int32_t node;
     float weight;
   };
+  /// One of a node's equally likely slots in Walker's alias method, of which it has one for each
+  /// edge. It takes the first step with the chance `cut`, and otherwise the second.
+  struct Slot {
+    float cut;
+    Step steps[2];
+  };
 
-  void fill_slots(std::int32_t node, std::span<const float> weights);
-  Index first_slot(std::int32_t node) const;
+  void fill_slots(std::int32_t node);
   Step first_order_step(std::int32_t from, compute::Key key) const;
   /// `back` leads to the node before `from`.
   Step second_order_step(std::int32_t from, Step back, compute::Key key) const;
 
   WalkOptions options_;
-  std::int32_t types_;
-  std::int32_t genes_;
+  std::vector<Index> first_slots_;
   std::vector<Slot> slots_;
   std::vector<float> total_weights_;
 };

@@ -10,6 +10,7 @@ namespace priorgraph::compute::cpu {
 namespace {
 
 constexpr Index kBlockRows = 384;
+constexpr Index kBlockColumns = 1024;
 
 void gemm(In a, In b, Out c, Product how) {
   constexpr Index kNarrow = 128;
@@ -50,8 +51,15 @@ void multiply_tall(In a, In b, Out c, Product how) {
 
 void multiply(In a, In b, Out c, Product how) {
   if (how.transpose_a && c.rows <= kBlockRows) return multiply_tall(a, b, c, how);
-  parallel::for_blocks(c.rows, kBlockRows, [&](Range rows) {
-    gemm(how.transpose_a ? a.column_range(rows) : a.row_range(rows), b, c.row_range(rows), how);
+  // Split by columns too, so that a few rows keep all threads busy.
+  const Index across = (c.columns + kBlockColumns - 1) / kBlockColumns;
+  parallel::for_each((c.rows + kBlockRows - 1) / kBlockRows * across, [&](Index block) {
+    const Index top = block / across * kBlockRows;
+    const Range rows{top, std::min(top + kBlockRows, c.rows)};
+    const Range columns = even_share(c.columns, block % across, across);
+    gemm(how.transpose_a ? a.column_range(rows) : a.row_range(rows),
+         how.transpose_b ? b.row_range(columns) : b.column_range(columns),
+         c.row_range(rows).column_range(columns), how);
   });
 }
 
