@@ -45,7 +45,10 @@ def ranks(files: Simulated) -> None:
 
 
 def search(files: Simulated) -> None:
-    truth, types = (true_labels(files.query(50_000, TYPES)), true_labels(files.reference(100_000, TYPES)))
+    truth, types = (
+        true_labels(files.query(50_000, TYPES)),
+        true_labels(files.reference(100_000, TYPES)),
+    )
     exact: list[Argument] = ["--search-cells", 100_000]
     for title, flags in {"approximate": [], "exact": exact}.items():
         priorgraph("annotate", *both_files(files), *flags)

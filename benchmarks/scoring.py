@@ -1,5 +1,6 @@
 """Scores worked out with scikit-learn, apart from the program's own."""
 
+import warnings
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -10,6 +11,8 @@ import numpy as np
 import pandas as pd
 from harness import LABELS
 from sklearn.metrics import cohen_kappa_score, f1_score
+
+warnings.filterwarnings("ignore", "The number of unique classes")
 
 
 @cache

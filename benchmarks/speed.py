@@ -1,6 +1,7 @@
 """Accuracy, whole-process time and peak memory, beside the peers."""
 
 import re
+import subprocess
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -35,13 +36,15 @@ TOOLS = [OURS, *PEERS, OURS_SAVED, *SAVED_PEERS]
 SAVED_REFERENCE_CELLS = 5_000
 # scANVI takes counts, and minutes even for these, so it is run on no others.
 SCANVI_CASES = [
-    "pbmc_3k:pbmc_zheng_sorted",
     "pbmc_kang_ctrl:pbmc_3k",
     "pancreas_baron:pancreas_segerstolpe",
     "pancreas_baron_human_small:pancreas_baron_mouse_small",
+    "pancreas_baron_mouse_small:pancreas_baron_human_small",
 ]
 CASES = [
+    "pbmc_3k:pbmc_zheng_sorted",
     *SCANVI_CASES,
+    "50000x100",
     *(f"{cells}x{types}" for cells in (200, 5_000, 50_000, 500_000) for types in (5, 300)),
 ]
 Result = tuple[pd.DataFrame, Cost]
@@ -98,6 +101,8 @@ def runner(tool: str, case: Case, folder: Path, timeout: float) -> Callable[[], 
 
 def measured(run: Callable[[], Result], case: Case, repeats: int) -> dict[str, Any]:
     """The median of the repeats. Runs of over 20 s are steady enough to take once."""
+    # The tool before may have pushed the files out of the page cache.
+    subprocess.run(["cat", case.reference, case.query], stdout=subprocess.DEVNULL, check=True)
     costs: list[Cost] = []
     try:
         while len(costs) < repeats and not (costs and costs[0].seconds > 20):

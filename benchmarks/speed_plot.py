@@ -19,7 +19,9 @@ def plot_costs(rows: pd.DataFrame, path: Path) -> None:
     grid = figure.subplots(2, panels.ngroups, sharex=True, sharey="row", squeeze=False)
     lines = {}
     for column, ((saved, types), panel) in zip(grid.T, panels, strict=True):
-        column[0].set_title(f"{'saved model' if saved else 'train and annotate'}, {types:.0f} types")
+        column[0].set_title(
+            f"{'saved model' if saved else 'train and annotate'}, {types:.0f} types"
+        )
         column[1].set_xlabel("cells")
         for axes, cost in zip(column, ["seconds", "megabytes"], strict=True):
             axes.set(xscale="log", yscale="log", ylabel=cost)
@@ -27,7 +29,10 @@ def plot_costs(rows: pd.DataFrame, path: Path) -> None:
             axes.label_outer()
             for tool, runs in panel.groupby("tool"):
                 ours = tool.startswith("priorgraph")
-                style = {"color": "black" if ours else colours[tool], "linewidth": 2.5 if ours else 1.2}
+                style = {
+                    "color": "black" if ours else colours[tool],
+                    "linewidth": 2.5 if ours else 1.2,
+                }
                 lines[tool.replace("priorgraph (saved)", "priorgraph")] = axes.plot(
                     runs.cells, runs[cost], marker="o", markersize=4, **style
                 )[0]

@@ -88,7 +88,10 @@ def drugs(size: Size) -> Jobs:
 def interfaces(size: Size) -> Jobs:
     shell = size.run("annotate", "--model", size.model(), "--query", size.query)
     yield "annotate, mpirun -n 2", [*MPIRUN, 2, *shell]
-    script = "import sys, anndata, priorgraph as p; p.annotate(anndata.read_h5ad(sys.argv[1]), model=sys.argv[2])"
+    script = (
+        "import sys, anndata, priorgraph\n"
+        "priorgraph.annotate(anndata.read_h5ad(sys.argv[1]), model=sys.argv[2])"
+    )
     yield "annotate, Python", [sys.executable, "-c", script, size.query, size.model()]
 
 

@@ -22,7 +22,9 @@ def load(path: str) -> anndata.AnnData:
     return cells
 
 
-def normalise(cells: anndata.AnnData, genes: pd.Index, keep_counts: bool = False) -> anndata.AnnData:
+def normalise(
+    cells: anndata.AnnData, genes: pd.Index, keep_counts: bool = False
+) -> anndata.AnnData:
     """Shared genes, with repeats summed, as log(1 + counts per 10,000)."""
     matrix = cells.X
     if not cells.var_names.equals(genes):
@@ -71,6 +73,10 @@ def run_harmony(reference: anndata.AnnData, query: anndata.AnnData, labels: Any)
 def run_scanvi(reference: anndata.AnnData, query: anndata.AnnData, labels: Any) -> Any:
     """The route of its tutorial on label transfer. It takes counts, which are not normalised."""
     import scanpy
+    import torch
+
+    # Pyro, which scvi imports, asks for a compiler that later versions of PyTorch lack.
+    vars(torch.jit).setdefault("script", lambda function: function)
     import scvi
 
     scvi.settings.seed = 0

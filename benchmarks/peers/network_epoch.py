@@ -18,7 +18,7 @@ DEGREE, REACH = 24, 2_000
 WARM_UP, TIMED = 2, 5
 
 
-class Propagate(torch.autograd.Function):
+class Propagate(torch.autograd.Function):  # type: ignore[misc]
     """The graphs stand for symmetric ones, so no transpose is formed for the gradient."""
 
     @staticmethod
@@ -35,7 +35,9 @@ def random_graph(cells: int) -> torch.Tensor:
     near = torch.arange(cells)[:, None] + torch.randint(-REACH, REACH, (cells, DEGREE))
     columns = (near % cells).sort().values.flatten().int()
     offsets = torch.arange(0, cells * DEGREE + 1, DEGREE).int()
-    return torch.sparse_csr_tensor(offsets, columns, torch.full(columns.shape, 1 / DEGREE), (cells, cells))
+    return torch.sparse_csr_tensor(
+        offsets, columns, torch.full(columns.shape, 1 / DEGREE), (cells, cells)
+    )
 
 
 def main(cells: int, types: int, device: str) -> None:
@@ -54,7 +56,9 @@ def main(cells: int, types: int, device: str) -> None:
             hidden = functional.dropout((hop @ first).relu(), 0.2)
             embeddings.append(Propagate.apply(graph, hidden @ seconds[branch // 2]).relu())
         output = embeddings[0] @ heads[0] + embeddings[2] @ heads[1]
-        loss = functional.cross_entropy(output, labels) + functional.cross_entropy(inputs @ own, labels)
+        loss = functional.cross_entropy(output, labels) + functional.cross_entropy(
+            inputs @ own, labels
+        )
         shares = output.softmax(1)
         for channel, head in enumerate(heads):
             adjacent, walked = embeddings[2 * channel : 2 * channel + 2]

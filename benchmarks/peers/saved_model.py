@@ -7,6 +7,7 @@ saved_model.py apply|vote QUERY MODEL.pkl OUTPUT.csv
 import sys
 
 import celltypist
+
 from annotate import load, normalise
 
 
@@ -16,7 +17,9 @@ def main(action: str, path: str, model: str, last: str) -> None:
     if action == "train":
         # As its published models are made: on selected genes, which is quicker to apply.
         labels = cells.obs[last].astype(str).to_numpy()
-        celltypist.train(cells, labels, n_jobs=-1, use_SGD=True, feature_selection=True).write(model)
+        celltypist.train(cells, labels, n_jobs=-1, use_SGD=True, feature_selection=True).write(
+            model
+        )
         return
     labels = celltypist.annotate(cells, model, majority_voting=action == "vote").predicted_labels
     column = "majority_voting" if "majority_voting" in labels else "predicted_labels"

@@ -27,7 +27,7 @@ Edges build_edges(Index rows, const std::function<void(Index, Row&)>& fill) {
 
 void merge_repeats(Row& row) {
   // Each key is a vertex above its place in the row, so that they sort as plain integers.
-  constexpr int kPlaceBits = 20;
+  constexpr int kPlaceBits = 28;
   thread_local std::vector<std::uint64_t> keys;
   thread_local Row unsorted;
   keys.resize(row.size());

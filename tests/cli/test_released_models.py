@@ -42,7 +42,9 @@ STAGES = {
 
 
 @pytest.mark.parametrize("stage", STAGES)
-@pytest.mark.parametrize("archive", sorted(MODELS.glob("checkpoints-*")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "archive", sorted(MODELS.glob("checkpoints-*")), ids=lambda path: path.name
+)
 def test_a_released_checkpoint_resumes(priorgraph, tmp_path, archive, stage):
     with tarfile.open(archive) as files:
         files.extractall(tmp_path)
