@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
-from harness import EXECUTABLE, MPIRUN, Argument, annotate, measure, parser, priorgraph
+from harness import EXECUTABLE, MPIRUN, Argument, annotate, into_page_cache, measure, parser, priorgraph
 from scoring import score, true_labels
 from simulated import Simulated
 
@@ -16,31 +16,32 @@ TYPES = 100
 def growth(files: Simulated) -> None:
     model = files.folder / "model.h5"
     for cells in (100_000, 1_000_000):
-        # Read once first, so that both sizes come from the page cache.
-        priorgraph("inspect", files.reference(cells, TYPES))
+        into_page_cache(files.reference(cells, TYPES))
         cost = priorgraph("train", *files.training(cells, TYPES), "--output", model)
         print(f"train {cells}:", cost)
     for cells in (100_000, 1_000_000):
         print(f"annotate {cells}:", annotate(files.reference(cells, TYPES), "--model", model)[1])
 
 
-def both_files(files: Simulated) -> list[Argument]:
-    """The flags that train on 100,000 cells and annotate 50,000."""
+def both_files(files: Simulated, cells: int = 100_000) -> list[Argument]:
+    """The flags that train on `cells` and annotate 50,000."""
     query = files.query(50_000, TYPES)
-    return [*files.training(100_000, TYPES), "--query", query, "--output", files.folder / "result"]
+    return [*files.training(cells, TYPES), "--query", query, "--output", files.folder / "result"]
 
 
-def launch(files: Simulated, ranks: int) -> tuple[float, pd.DataFrame]:
-    quick: list[Argument] = ["--threads", 1, "--force", "--no-report"]
-    cost = measure([*MPIRUN, ranks, EXECUTABLE, "annotate", *both_files(files), *quick])
+def launch(files: Simulated, ranks: int, cells: int) -> tuple[float, pd.DataFrame]:
+    flags = [*both_files(files, cells), "--threads", "1", "--force", "--no-report"]
+    into_page_cache(files.reference(cells, TYPES))
+    cost = measure([*MPIRUN, ranks, EXECUTABLE, "annotate", *flags])
     record = json.loads((files.folder / "result" / "run.json").read_text())
     return cost.seconds, pd.DataFrame({k: v for k, v in record.items() if k.endswith("by_rank")})
 
 
 def ranks(files: Simulated) -> None:
-    one, two = launch(files, 1)[0], launch(files, 2)[0]
-    print(f"1 rank {one:.1f} s, 2 ranks {two:.1f} s: {one / two:.2f} times as fast")
-    shares = launch(files, 8)[1].agg(["mean", "max"]).T
+    for cells in (100_000, 500_000):
+        one, two = (launch(files, count, cells)[0] for count in (1, 2))
+        print(f"{cells}: 1 rank {one:.1f} s, 2 ranks {two:.1f} s, {one / two:.2f} times as fast")
+    shares = launch(files, 8, 100_000)[1].agg(["mean", "max"]).T
     print("8 ranks:", shares.assign(ratio=shares["max"] / shares["mean"]).round(2), sep="\n")
 
 

@@ -15,6 +15,7 @@ from harness import (
     MPIRUN,
     ROOT,
     Argument,
+    into_page_cache,
     measure,
     parser,
     priorgraph,
@@ -47,7 +48,7 @@ class Bench:
 
 
 def training(bench: Bench) -> None:
-    priorgraph("inspect", bench.files.reference(bench.cells, TYPES))
+    into_page_cache(bench.files.reference(bench.cells, TYPES))
     seconds = bench.run("train", *bench.files.training(bench.cells, TYPES), output="model.h5")
     stages = bench.stage_seconds()
     print(f"{bench.cells} cells from file to model: {seconds:.1f} s")

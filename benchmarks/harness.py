@@ -93,6 +93,11 @@ def measure(command: Sequence[Argument], timeout: float = 1800) -> Cost:
         return Cost(seconds, int(peak.read()) * 1024 / 1e6)
 
 
+def into_page_cache(*paths: Path) -> None:
+    """So that a time does not depend on what ran before."""
+    subprocess.run(["cat", *paths], stdout=subprocess.DEVNULL, check=True)
+
+
 def priorgraph(*arguments: Argument) -> Cost:
     return measure([EXECUTABLE, *arguments, "--quiet", "--force", "--no-report"])
 

@@ -12,7 +12,7 @@ import deflate
 import h5py
 import numpy as np
 import pandas as pd
-from harness import EXECUTABLE, measure, parser, priorgraph
+from harness import EXECUTABLE, into_page_cache, measure, parser, priorgraph
 from simulated import Simulated
 
 CORES = len(os.sched_getaffinity(0))
@@ -56,7 +56,7 @@ def inflating_rate(path: Path) -> tuple[float, float]:
 
 def work_per_cell(cells: int, types: int, stored: float) -> dict[str, tuple[str, float]]:
     """The bytes or operations that each stage cannot do without."""
-    candidates = 8192 * min(max(cells / 440e3, 0.75), 2.25)
+    candidates = 8192 * min(max(cells / 440e3, 0.625), 2.25)
     layers = 8 * INPUTS * HIDDEN + 12 * HIDDEN * EMBEDDING + (2 * INPUTS + 12 * EMBEDDING) * types
     return {
         "reading the reference": ("bytes", stored),
@@ -83,8 +83,7 @@ def main() -> None:
         files = Simulated(given.folder or Path(scratch), given.data.priors("pbmc_3k"))
         training = files.training(given.cells, given.types)
         query, output = files.query(given.cells, given.types), Path(scratch) / "out"
-        for path in (files.reference(given.cells, given.types), query):
-            priorgraph("inspect", path)
+        into_page_cache(files.reference(given.cells, given.types), query)
         priorgraph("annotate", *training, "--query", query, "--output", output)
         seconds = json.loads((output / "run.json").read_text())["stage_seconds"]
         work = work_per_cell(given.cells, given.types, query.stat().st_size / given.cells)

@@ -1,7 +1,6 @@
 """Accuracy, whole-process time and peak memory, beside the peers."""
 
 import re
-import subprocess
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from harness import (
     Cost,
     PublicData,
     annotate,
+    into_page_cache,
     measure,
     parser,
     peer_command,
@@ -101,8 +101,7 @@ def runner(tool: str, case: Case, folder: Path, timeout: float) -> Callable[[], 
 
 def measured(run: Callable[[], Result], case: Case, repeats: int) -> dict[str, Any]:
     """The median of the repeats. Runs of over 20 s are steady enough to take once."""
-    # The tool before may have pushed the files out of the page cache.
-    subprocess.run(["cat", case.reference, case.query], stdout=subprocess.DEVNULL, check=True)
+    into_page_cache(case.reference, case.query)
     costs: list[Cost] = []
     try:
         while len(costs) < repeats and not (costs and costs[0].seconds > 20):

@@ -12,7 +12,7 @@ import anndata
 import numpy as np
 import pandas as pd
 from formats import FORMATS
-from harness import EXECUTABLE, MPIRUN, ROOT, Argument, measure, parser, priorgraph
+from harness import EXECUTABLE, MPIRUN, ROOT, Argument, into_page_cache, measure, parser, priorgraph
 from scoring import true_labels
 from simulated import Simulated
 
@@ -140,6 +140,7 @@ def main() -> None:
         for types in given.types:
             for cells in given.cells:
                 size = Size(files, cells, types, given.most_sparse, given.most_dense)
+                into_page_cache(files.reference(cells, types), size.query)
                 for job, command in (job for part in given.parts for job in PARTS[part](size)):
                     cost = measure(command)
                     # A short run is easily disturbed, so the better of two counts.

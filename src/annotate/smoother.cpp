@@ -10,6 +10,7 @@ namespace {
 graph::Graph averaging(const graph::Graph& directions, float fewest_directions) {
   const compute::SparseRows& all = directions.rows;
   compute::SparseRows rows{.columns = all.columns};
+  rows.reserve(all.entries() + all.rows());
   for (std::int32_t i = 0; i < all.rows(); ++i) {
     rows.indices.push_back(i);
     for (Index at = all.offsets[i]; at < all.offsets[i + 1]; ++at) {

@@ -58,9 +58,10 @@ SparseRows map_columns(const SparseRows& matrix, std::span<const std::int32_t> n
 
 Matrix join_columns(const Matrix& left, const Matrix& right) {
   Matrix joined(left.rows, left.columns + right.columns);
-  for (Index i = 0; i < joined.rows; ++i) {
-    std::ranges::copy(right.row(i), std::ranges::copy(left.row(i), joined.row(i).begin()).out);
-  }
+  parallel::for_blocks(joined.rows, 4096, [&](Range rows) {
+    for (Index i = rows.begin; i < rows.end; ++i)
+      std::ranges::copy(right.row(i), std::ranges::copy(left.row(i), joined.row(i).begin()).out);
+  });
   return joined;
 }
 

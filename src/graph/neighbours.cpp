@@ -36,7 +36,7 @@ SearchPlan plan_exact(const parallel::Comm& comm, std::span<const compute::Key> 
 SearchPlan plan_clustered(Device& device, const Matrix& points, std::span<const compute::Key> keys,
                           Index cells, Index candidates) {
   // An atlas has larger populations of like cells, so it takes more comparisons to keep the recall.
-  candidates = std::llround(candidates * std::clamp(cells / 440e3, 0.75, 2.25));
+  candidates = std::llround(candidates * std::clamp(cells / 440e3, 0.625, 2.25));
   // Lists grow in a large atlas, so that comparing with all centres costs less than searching.
   const Index list_size = std::max<Index>(candidates / 32, std::sqrt(cells) / 4);
   const Matrix centres = cluster_centres(device, points, keys, cells / list_size);

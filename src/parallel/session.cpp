@@ -22,16 +22,26 @@ namespace {
 using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds kWaitForOtherRanks{3000};
 
-// Alone, Open MPI spends a third of a second on a daemon and on probing networks and devices.
-void skip_cluster_start_up_when_alone() {
+// Open MPI spends a third of a second on probing networks and devices, and alone also on a daemon.
+// One machine needs none of them.
+void skip_cluster_start_up() {
   constexpr std::array kLauncherVariables{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"};
-  if (std::ranges::any_of(kLauncherVariables, [](const char* name) { return getenv(name); }))
+  const bool alone =
+      std::ranges::none_of(kLauncherVariables, [](const char* name) { return getenv(name); });
+  const char* ranks = getenv("OMPI_COMM_WORLD_SIZE");
+  const char* ranks_here = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+  if (alone) {
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", 1);
+    // All such processes would share one folder, and remove it from under each other.
+    setenv("OMPI_MCA_orte_create_session_dirs", "0", 1);
+    setenv("OMPI_MCA_pml", "ob1", 1);
+    setenv("OMPI_MCA_btl", "self", 1);
+  } else if (ranks != nullptr && ranks_here != nullptr && std::string_view(ranks) == ranks_here) {
+    // What the user has asked of mpirun stands.
+    setenv("OMPI_MCA_pml", "ob1", 0);
+  } else {
     return;
-  setenv("OMPI_MCA_ess_singleton_isolated", "1", 1);
-  // All such processes would share one folder, and remove it from under each other.
-  setenv("OMPI_MCA_orte_create_session_dirs", "0", 1);
-  setenv("OMPI_MCA_pml", "ob1", 1);
-  setenv("OMPI_MCA_btl", "self", 1);
+  }
   setenv("HWLOC_COMPONENTS", "-gl,-opencl,-pci,-linuxio,-x86", 0);
   setenv("HWLOC_PLUGINS_PATH", "", 0);
 }
@@ -76,7 +86,7 @@ int run_and_report(const std::function<int(const Comm&)>& program) {
 }  // namespace
 
 int run_session(const std::function<int(const Comm&)>& program) {
-  skip_cluster_start_up_when_alone();
+  skip_cluster_start_up();
   // A limit on file size then fails the write, as a full disk does, instead of ending the process.
   std::signal(SIGXFSZ, SIG_IGN);
   int granted = 0;

@@ -13,8 +13,8 @@ struct NeighbourOptions {
   /// How much a gene-set channel counts in its view, beside expression at 1.
   float channel_weight = 0.5F;
   /// About how many cells each cell is compared with. Up to twice as many are searched exactly;
-  /// more are clustered, and a cell searches its nearest clusters. That comes to three quarters
-  /// as many below 330,000 cells, and rises to 2.25 times as many at a million.
+  /// more are clustered, and a cell searches its nearest clusters. That comes to five eighths
+  /// as many below 275,000 cells, and rises to 2.25 times as many at a million.
   Index candidates = 8192;
 };
 
