@@ -50,7 +50,7 @@ def write_tenx_folder(data: anndata.AnnData, path: Path) -> None:
 
 
 def write_loom(data: anndata.AnnData, path: Path) -> None:
-    names = {"Gene": np.array(data.var_names, "S")}, {"CellID": np.array(data.obs_names, "S")}
+    names = {"Gene": data.var_names.to_numpy()}, {"CellID": data.obs_names.to_numpy()}
     loompy.create(str(path), data.X.T.toarray(), *names)
 
 
