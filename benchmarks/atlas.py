@@ -6,7 +6,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
-from harness import EXECUTABLE, MPIRUN, Argument, annotate, into_page_cache, measure, parser, priorgraph
+from harness import (
+    EXECUTABLE,
+    MPIRUN,
+    Argument,
+    annotate,
+    into_page_cache,
+    measure,
+    parser,
+    priorgraph,
+)
 from scoring import score, true_labels
 from simulated import Simulated
 

@@ -1,5 +1,6 @@
 """Writers of each input format, with scanpy's reader for it, and whether it is dense."""
 
+import csv
 import gzip
 import io
 from collections.abc import Callable
@@ -55,10 +56,11 @@ def write_loom(data: anndata.AnnData, path: Path) -> None:
 
 
 def write_csv(data: anndata.AnnData, path: Path) -> None:
-    with gzip.open(path, "wt", compresslevel=4) as file:
-        print("", *data.var_names, sep=",", file=file)
+    with gzip.open(path, "wt", compresslevel=4, newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["", *data.var_names])
         for name, row in zip(data.obs_names, data.X.astype("i4"), strict=True):
-            print(name, ",".join(map(str, row.toarray()[0].tolist())), sep=",", file=file)
+            table.writerow([name, *row.toarray()[0].tolist()])
 
 
 Writer = Callable[[anndata.AnnData, Path], None]
