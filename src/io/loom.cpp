@@ -26,8 +26,17 @@ void decode_references(std::string& text) {
   }
 }
 
+/// Given byte strings, loompy 3 stores the way Python prints them: b'INS', or b"5' end".
+void unwrap_printed_bytes(std::string& text) {
+  const bool opens = text.starts_with("b'") || text.starts_with("b\"");
+  if (opens && text.size() > 2 && text.back() == text[1]) text = text.substr(2, text.size() - 3);
+}
+
 Texts decoded(Texts texts) {
-  for (std::string& text : texts) decode_references(text);
+  for (std::string& text : texts) {
+    unwrap_printed_bytes(text);
+    decode_references(text);
+  }
   return texts;
 }
 

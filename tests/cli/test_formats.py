@@ -3,6 +3,7 @@
 import json
 
 import anndata
+import h5py
 import numpy as np
 import pytest
 from input_files import FORMATS, on_scale, read_predictions, save, simulate
@@ -60,6 +61,16 @@ def test_format_scale_and_order_change_no_label(
             labels = annotate(path, ranks=1 + turn % 3).best_label
             assert list(labels.index) == list(shuffled.obs_names)
             assert (labels[expected.index] == expected.best_label).mean() >= 0.995
+
+
+def test_loom_names_stored_as_printed_bytes_are_read_as_names(annotate, query, expected, tmp_path):
+    path = save(query, tmp_path, "cells.loom")
+    with h5py.File(path, "r+") as file:
+        for name in ("row_attrs/Gene", "col_attrs/CellID"):
+            printed = [repr(bytes(text)) for text in file[name]]
+            del file[name]
+            file[name] = printed
+    assert annotate(path).best_label.to_dict() == expected.best_label.to_dict()
 
 
 @pytest.mark.parametrize(
