@@ -10,17 +10,11 @@
 #include <cfloat>
 #include <span>
 
-#include <hwy/highway.h>
-
-#include "priorgraph/parallel/range.hpp"
+#include "cpu/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace priorgraph::compute::cpu::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
-using Floats = hn::CappedTag<float, 16>;
-using Integers = hn::RebindToSigned<Floats>;
-constexpr Index kLanes = hn::MaxLanes(Floats());
 // Similarities come in whole panels of this many.
 constexpr Index kPanel = 2 * kLanes;
 // The base rows whose similarities stay in the first-level cache until they are sifted.

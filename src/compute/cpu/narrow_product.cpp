@@ -8,15 +8,12 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/narrow_product.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "cpu/lanes-inl.hpp"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace priorgraph::compute::cpu::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
-using Tag = hn::CappedTag<float, 16>;
-constexpr Index kLanes = hn::MaxLanes(Tag());
 constexpr Index kPanel = 2 * kLanes;
 constexpr int kRows = kLanes == 16 ? 8 : 6;
 
@@ -27,8 +24,8 @@ struct Left {
   Index inner_step;
 };
 
-HWY_INLINE void store(hn::Vec<Tag> sum, Product how, float* out, Index count) {
-  const Tag tag;
+HWY_INLINE void store(hn::Vec<Floats> sum, Product how, float* out, Index count) {
+  const Floats tag;
   sum = hn::Mul(sum, hn::Set(tag, how.scale));
   if (count >= kLanes) {
     if (how.keep != 0) sum = hn::MulAdd(hn::Set(tag, how.keep), hn::LoadU(tag, out), sum);
@@ -51,8 +48,8 @@ HWY_INLINE void store(hn::Vec<Tag> sum, Product how, float* out, Index count) {
 // kRows rows of c by kVectors vectors. Rows past the end repeat the last one, and are not stored.
 template <int kVectors>
 HWY_INLINE void tile(Left a, In panel, Out c, Product how, Index row, Index column) {
-  const Tag tag;
-  hn::Vec<Tag> sums[kRows * kVectors];
+  const Floats tag;
+  hn::Vec<Floats> sums[kRows * kVectors];
   const float* left[kRows];
   HWY_UNROLL(16)
   for (int i = 0; i < kRows * kVectors; ++i) {
@@ -76,7 +73,7 @@ HWY_INLINE void tile(Left a, In panel, Out c, Product how, Index row, Index colu
 
 // Some columns of b, the right way round and in whole vectors. The rest of the panel stays finite.
 HWY_INLINE void pack(In b, bool transpose, Range columns, Out panel) {
-  const Tag tag;
+  const Floats tag;
   for (Index k = 0; k < panel.rows; ++k) {
     if (transpose) {
       for (Index j = 0; j < columns.size(); ++j) panel[k][j] = b[columns.begin + j][k];

@@ -11,16 +11,11 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/pruned_product.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "cpu/lanes-inl.hpp"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace priorgraph::compute::cpu::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
-
-using Floats = hn::CappedTag<float, 16>;
-using Integers = hn::RebindToSigned<Floats>;
-constexpr Index kLanes = hn::MaxLanes(Floats());
 
 // The lanes past `readable` hold anything.
 template <class Tag>
